@@ -19,6 +19,7 @@ typedef enum gr_area {
     X(OK,                   "ok",                   GR_PROGRAM) \
     X(NO_GPU,               "no_gpu",               GR_HARDWARE) \
     X(GPU_LOST,             "gpu_lost",             GR_HARDWARE) \
+    X(GPU_MISSING,          "gpu_missing",          GR_HARDWARE) \
     X(MEMORY_FAULT,         "memory_fault",         GR_HARDWARE) \
     X(WRONG_RESULT,         "wrong_result",         GR_HARDWARE) \
     X(GPU_SLOW,             "gpu_slow",             GR_HARDWARE) \

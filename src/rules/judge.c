@@ -171,7 +171,10 @@ gr_judgement gr_judge(const gr_facts *facts, const gr_tables *tables, const char
             move_last_to_front(&inquiry.findings);
     }
     judgement.findings = inquiry.findings;
-    if (judgement.verdict != GPUREADY_READY && judgement.findings.count)
+    /* Any rule can leave the verdict open, with a finding whose cause is unknown. */
+    if (judgement.verdict == GPUREADY_READY)
+        gr_settle_verdict(&judgement);
+    else if (judgement.findings.count)
         judgement.cause = judgement.findings.items[0]->cause;
     return judgement;
 }

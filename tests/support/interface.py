@@ -70,7 +70,8 @@ def json_keys():
         for key, value in shape.get("properties", {}).items():
             yield f"key {owner}.{key}"
             yield from (f"key {owner}.{key} = {choice}" for choice in value.get("enum", []))
-    records = (ROOT / "src/facts/records.h").read_text()
+    headers = [*sorted(ROOT.glob("src/facts/records/*.h")), ROOT / "src/facts/records.h"]
+    records = "\n".join(header.read_text() for header in headers)
     for record, body in re.findall(r"#define GR_(\w+)_FACTS\(X\)((?:.*\\\n)*.*)", records):
         for key, kind in re.findall(r"X\((\w+), +(\w+),", body):
             yield f"fact {record.lower()}.{key} {kind.lower()}"

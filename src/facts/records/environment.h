@@ -1,0 +1,73 @@
+/* Facts about a Python environment: its interpreter, packages and variables. See facts/records.h. */
+#ifndef GR_FACTS_RECORDS_ENVIRONMENT_H
+#define GR_FACTS_RECORDS_ENVIRONMENT_H
+
+/* clang-format off */
+
+#define GR_PYTHON_FACTS(X) \
+    X(interpreter,     TEXT, "Python")                 /* its source says why this one */ \
+    X(version,         TEXT, "Python version")         /* "3.12" or "3.12.1" */ \
+    X(free_threaded,   FLAG, "free-threaded Python") \
+    X(prefix,          TEXT, "environment") \
+    X(kind,            TEXT, "kind of environment")    /* venv, conda, system */ \
+    X(installer,       TEXT, "installer")              /* pip, uv, uv-project, conda */ \
+    X(conda_tool,      TEXT, "conda program")          /* conda, mamba, micromamba, pixi */ \
+    X(project,         TEXT, "project file")           /* the pyproject.toml of a uv project */ \
+    X(has_pip,         FLAG, "pip installed") \
+    X(system_managed,  FLAG, "managed by the system")  /* PEP 668: pip refuses to install */ \
+    X(platform,        TEXT, "Python built for")       /* win64, win32; unknown on other systems */ \
+    X(store_stub,      TEXT, "Store shortcut")         /* a python.exe that only opens the Store */ \
+    X(dead_link,       TEXT, "interpreter leads to")   /* a file that is gone */ \
+    X(folder_has_venv, FLAG, "a .venv is here")        /* which a new environment must not replace */ \
+    X(packages_listed, FLAG, "every package listed")   /* so one that is not listed is absent */
+
+/* Only variables that bear on GPUs or installers; see gr_variable_matters. */
+#define GR_VARIABLE_FACTS(X) \
+    X(name,  TEXT, "name") \
+    X(value, TEXT, "value")
+
+/* Only distributions that bear on GPUs; see gr_package_matters. */
+#define GR_PACKAGE_FACTS(X) \
+    X(name,        TEXT, "name")        /* lower case, with hyphens */ \
+    X(version,     TEXT, "version")     /* with its local tag, if any */ \
+    X(conda_build, TEXT, "conda build") \
+    X(installer,   TEXT, "installer")   /* pip, uv, conda */ \
+    X(module,      TEXT, "module")      /* the framework whose files it holds; absent if none */ \
+    X(companion,   TEXT, "companion of") /* the package that it is built against: torch, jaxlib */ \
+    X(requires,    TEXT, "requires")    /* of that package, a specifier: "==2.4.1" */ \
+    X(accelerator, TEXT, "built for")   /* a companion's own build, as for a framework */ \
+    X(toolkit,     TEXT, "toolkit")
+
+/* One for each framework that is installed. */
+#define GR_BUILD_FACTS(X) \
+    X(framework,     TEXT, "framework")     /* a name from facts/frameworks.h */ \
+    X(version,       TEXT, "version")       /* with its local tag, if any */ \
+    X(distribution,  TEXT, "distribution")  /* the package that holds it: "xgboost-cpu" */ \
+    X(installer,     TEXT, "installer")     /* pip, uv, conda */ \
+    X(location,      TEXT, "location") \
+    X(overriding,    TEXT, "taken from")    /* a folder on PYTHONPATH, outside the environment */ \
+    X(library,       TEXT, "native library") /* of XGBoost and LightGBM */ \
+    X(accelerator,   TEXT, "built for")     /* cpu, cuda, rocm, xpu, mps, directml */ \
+    X(toolkit,       TEXT, "toolkit")       /* CUDA's or ROCm's version; "12" if no more is known */ \
+    X(architectures, TEXT, "kernels")       /* spaced: "sm_80 sm_90a compute_90", "gfx90a" */ \
+    X(ptx_version,   TEXT, "PTX version") \
+    X(opencl,        FLAG, "OpenCL support") /* LightGBM's other learner; not its accelerator */ \
+    X(requested,     TEXT, "asked to use")  /* cuda, opencl */ \
+    X(sees_gpu,      FLAG, "reports a GPU") /* the framework's own word, when it was run */
+
+/* Stands as the package of a DLL that Microsoft's own installer supplies. */
+#define GR_VISUAL_CPP_PACKAGE "Visual C++ Redistributable"
+
+/* Each native library of a framework that the loader would not find, or would find wrongly. */
+#define GR_LIBRARY_FACTS(X) \
+    X(name,      TEXT, "name")            /* "libcudnn.so.9" */ \
+    X(framework, TEXT, "framework") \
+    X(needed_by, TEXT, "needed by") \
+    X(path,      TEXT, "found at")        /* absent if missing; its source says through what */ \
+    X(shadows,   TEXT, "hides the copy at") /* the copy that the build came with */ \
+    X(breaks,    FLAG, "known to break")  /* the copy that is found is too old for the build */ \
+    X(package,   TEXT, "comes with")      /* the distribution that should supply it */
+
+/* clang-format on */
+
+#endif
