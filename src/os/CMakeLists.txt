@@ -3,7 +3,8 @@ gpuready_sources(
     scratch.c search_paths.c threads.c windows_files.c)
 
 # Each platform has its own of these.
-foreach(file channels.c library.c pages.c paths.c script.c spawn.c system.c windows_system.c)
+foreach(file channels.c library.c owner.c pages.c paths.c script.c spawn.c system.c
+             windows_system.c)
     gpuready_sources(${GPUREADY_PLATFORM}/${file})
 endforeach()
 target_include_directories(gpuready_internal PUBLIC ${GPUREADY_PLATFORM})
