@@ -122,7 +122,7 @@ GPUREADY_API GPUREADY_MUST_USE gpuready_status gpuready_comm_wrap(gpuready_devic
                                                                   gpuready_error *err);
 
 /* Waits for queued collectives within the timeout, and clears `*comm`; NULL and a NULL handle are
- * fine. Not while a group of this thread holds calls on it. */
+ * fine. If this thread's open group has calls on it, it is destroyed when the group ends. */
 GPUREADY_API void gpuready_comm_destroy(gpuready_comm **comm);
 
 /* A later release may add fields at the end. */
@@ -197,9 +197,13 @@ GPUREADY_API GPUREADY_MUST_USE gpuready_status gpuready_comm_count_rows(gpuready
 #define GPUREADY_MAX_GROUP_SCALARS 64
 
 /* Between these two, the calling thread's collectives are only checked and noted. The outermost end
- * starts them together, and blocks as they would have; their arguments must last until then. It
- * returns the first failure, having run nothing if a call in the group was refused. A group holds
- * at most GPUREADY_MAX_GROUP_SCALARS scalars, barriers and row counts for each communicator. */
+ * starts them together, and blocks as they would have. It returns the first failure, having run
+ * nothing if a call in the group was refused. A group holds at most GPUREADY_MAX_GROUP_SCALARS
+ * scalars, barriers and row counts for each communicator.
+ *
+ * The group keeps its calls' buffers, streams and communicators alive, so they may be freed before
+ * it ends. What the caller owns must last until the end: a scalar's memory, a rendezvous' context,
+ * and whatever a wrapper borrows. */
 GPUREADY_API void gpuready_group_start(void);
 GPUREADY_API GPUREADY_MUST_USE gpuready_status gpuready_group_end(gpuready_error *err);
 

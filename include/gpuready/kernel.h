@@ -69,7 +69,8 @@ GPUREADY_API void *gpuready_kernel_native(gpuready_kernel *kernel);
 #define GPUREADY_MAX_ARGUMENTS 32
 
 /* A buffer, which the kernel sees as a pointer to its first item, or else a value.
- * The fields of the other kind must be NULL and 0. */
+ * The fields of the other kind must be NULL and 0. A pointer of the caller's own may be a value,
+ * but a cl_mem must be wrapped as a buffer. */
 typedef struct gpuready_argument {
     const gpuready_buffer *buffer;
     const void *value;

@@ -167,6 +167,7 @@ typedef struct gpuready_host_kernel {
     gpuready_host_entry *run;
     gpuready_host_entry *run_avx2; /* the same where the compiler has no AVX2 */
     const size_t *parameter_sizes; /* ends in 0 */
+    const unsigned char *parameter_is_pointer;
 } gpuready_host_kernel;
 
 /* A kernel of this translation unit, for a GPUREADY_CODE_HOST list. */
@@ -179,6 +180,8 @@ typedef struct gpuready_host_kernel {
 #endif
 #define GPUREADY_UNUSED_ __attribute__((unused))
 #define GPUREADY_SIZE_(type, name) sizeof(type)
+#define GPUREADY_IS_POINTER_(type, name) \
+    (__builtin_classify_type(*(type *)0) == __builtin_classify_type((void *)0))
 #define GPUREADY_LOAD_(type, name) *(type *)arguments[offsetof(struct gpuready_positions_, name)]
 #define GPUREADY_SLOT_(type, name) name
 
@@ -201,8 +204,15 @@ typedef struct gpuready_host_kernel {
     GPUREADY_AVX2_ GPUREADY_HOST_ENTRY_(name##_run_avx2, name,                              \
                                         __VA_ARGS__) static const size_t name##_sizes[] = { \
         GPUREADY_MAP_(GPUREADY_SIZE_, __VA_ARGS__), 0};                                     \
+    static const unsigned char name##_pointers_[] = {                                       \
+        GPUREADY_MAP_(GPUREADY_IS_POINTER_, __VA_ARGS__)};                                  \
     GPUREADY_UNUSED_ static const gpuready_host_kernel name##_host_kernel = {               \
-        sizeof(gpuready_host_kernel), #name, name##_run, name##_run_avx2, name##_sizes};    \
+        sizeof(gpuready_host_kernel),                                                       \
+        #name,                                                                              \
+        name##_run,                                                                         \
+        name##_run_avx2,                                                                    \
+        name##_sizes,                                                                       \
+        name##_pointers_};                                                                  \
     GPUREADY_HOST_BODY_(name, __VA_ARGS__)
 
 #define GPUREADY_FUNCTION static inline

@@ -11,7 +11,9 @@ extern "C" {
 
 /* All of a vector's work is queued on the stream that it was made on, and any call that can fail
  * may block on that stream. Host memory is free for reuse as soon as a call returns.
- * After a failure the size and the items are as they were, though the capacity may have grown. */
+ * After a failure the size and the items are as they were, though the capacity may have grown.
+ * While a collective in an open group uses the items, a call that would move them or drop some of
+ * them fails with GPUREADY_ERR_ARGUMENT. Clearing, assigning and destroying are allowed. */
 typedef struct gpuready_vector gpuready_vector;
 
 /* A vector of `count` items, all zero. With a count of 0 it holds no device memory. */

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "base/log.h"
-
 enum {
     DEFAULT_TIMEOUT_SECONDS = 300
 };
@@ -138,12 +136,11 @@ void gpuready_comm_destroy(gpuready_comm **comm)
     if (!comm || !*comm)
         return;
     gpuready_comm *doomed = *comm;
+    *comm = NULL;
     if (doomed->request_count > 0) {
-        gr_log(GPUREADY_LOG_WARNING,
-               "a communicator with calls in an open group was not destroyed");
+        doomed->was_destroyed = true;
         return;
     }
-    *comm = NULL;
     if (!doomed->is_broken && doomed->has_queued)
         (void)!gpuready_comm_wait(doomed, NULL, gr_warn_only);
     if (doomed->link.carrier)

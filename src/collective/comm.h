@@ -42,6 +42,7 @@ struct gpuready_comm {
     gr_request *requests;
     size_t request_count, request_capacity, scalar_count, finished_count;
     bool is_under_way;
+    bool was_destroyed; /* by the caller; the group destroys it when it ends */
     gpuready_comm *next_in_group;
     int32_t barrier_token;
 

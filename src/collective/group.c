@@ -8,6 +8,27 @@ static _Thread_local struct {
     gpuready_error refusal;
 } group;
 
+/* The caller may free a call's buffers and stream before the group ends. */
+static void hold_arguments(const gr_request *request)
+{
+    if (!request->scalar) {
+        gr_buffer_hold(request->to.buffer);
+        gr_buffer_hold(request->from.buffer);
+    }
+    if (request->stream)
+        gr_stream_retain(request->stream);
+}
+
+static void release_arguments(const gr_request *request)
+{
+    if (!request->scalar) {
+        gr_buffer_release(request->to.buffer);
+        gr_buffer_release(request->from.buffer);
+    }
+    if (request->stream)
+        gr_stream_release(request->stream);
+}
+
 static gpuready_status note(gpuready_comm *comm, const gr_request *request, gpuready_error *err)
 {
     if (comm->request_count == comm->request_capacity) {
@@ -22,9 +43,19 @@ static gpuready_status note(gpuready_comm *comm, const gr_request *request, gpur
         *(group.first ? &group.last->next_in_group : &group.first) = comm;
         group.last = comm;
     }
+    hold_arguments(request);
     comm->requests[comm->request_count++] = *request;
     comm->scalar_count += request->scalar != NULL;
     return GPUREADY_OK;
+}
+
+static void leave_group(gpuready_comm *comm)
+{
+    for (size_t i = 0; i < comm->request_count; i++)
+        release_arguments(&comm->requests[i]);
+    comm->request_count = comm->scalar_count = comm->finished_count = 0;
+    if (comm->was_destroyed)
+        gpuready_comm_destroy(&comm);
 }
 
 static gpuready_status run_group(gpuready_error *err)
@@ -35,8 +66,10 @@ static gpuready_status run_group(gpuready_error *err)
     group.has_refusal = false;
 
     gpuready_status status = has_refusal ? gr_fail_with(err, &group.refusal) : gr_drive(first, err);
-    for (gpuready_comm *comm = first; comm; comm = comm->next_in_group)
-        comm->request_count = comm->scalar_count = comm->finished_count = 0;
+    for (gpuready_comm *comm = first, *next; comm; comm = next) {
+        next = comm->next_in_group;
+        leave_group(comm);
+    }
     return status;
 }
 

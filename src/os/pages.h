@@ -14,6 +14,9 @@ bool gr_pages_commit(void *start, size_t bytes);
 /* Gives back a whole reservation, and its memory. */
 void gr_pages_free(void *start, size_t bytes);
 
+/* Whether this process has the page that holds `address`. */
+bool gr_pages_are_mapped(const void *address);
+
 /* Memory in huge pages where the system has them, or NULL. It is released with free. */
 void *gr_pages_allocate_huge(size_t bytes);
 

@@ -42,6 +42,7 @@ typedef struct gr_launch {
     size_t argument_count;
     void **values; /* the address of each value; a buffer's value is its `memory`, perhaps NULL */
     const size_t *sizes;
+    const bool *is_buffer;
 } gr_launch;
 
 typedef struct gr_backend {

@@ -53,17 +53,18 @@ static gpuready_status await_guest(gpuready_stream *stream, void *context)
     return GPUREADY_OK;
 }
 
-void gpuready_buffer_free(gpuready_buffer **buffer)
+void gr_buffer_hold(const gpuready_buffer *buffer)
 {
-    if (!buffer || !*buffer)
+    ((gpuready_buffer *)buffer)->holds++; /* only its bookkeeping changes */
+}
+
+void gr_buffer_release(const gpuready_buffer *buffer)
+{
+    gpuready_buffer *freed = (gpuready_buffer *)buffer;
+    if (freed->holds-- > 0)
         return;
-    gpuready_buffer *freed = *buffer;
+    freed->holds = 0; /* for its next owner, if the pool keeps it */
     gpuready_stream *stream = freed->stream;
-    *buffer = NULL;
-    if (freed->belongs_to_vector) {
-        gr_log(GPUREADY_LOG_WARNING, "a buffer that belongs to a vector was not freed");
-        return;
-    }
     if (freed->guests) {
         gr_each_stream(stream->device, await_guest, freed);
         freed->guests = 0;
@@ -81,6 +82,17 @@ void gpuready_buffer_free(gpuready_buffer **buffer)
         free(freed);
     }
     gr_stream_release(stream);
+}
+
+void gpuready_buffer_free(gpuready_buffer **buffer)
+{
+    if (!buffer || !*buffer)
+        return;
+    if ((*buffer)->belongs_to_vector)
+        gr_log(GPUREADY_LOG_WARNING, "a buffer that belongs to a vector was not freed");
+    else
+        gr_buffer_release(*buffer);
+    *buffer = NULL;
 }
 
 gpuready_status gpuready_buffer_use_on(const gpuready_buffer *buffer, gpuready_stream *stream,

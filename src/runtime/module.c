@@ -1,11 +1,13 @@
 /* Modules, their kernels, and launches. */
 #include <string.h>
 
+#include "os/pages.h"
 #include "runtime/code.h"
 
 enum {
     USUAL_GROUP_SIZE = 256,
-    GROUPS_PER_UNIT = 8
+    GROUPS_PER_UNIT = 8,
+    LOWEST_ADDRESS = 64 << 10 /* Linux and Windows map nothing below this */
 };
 
 gpuready_status gpuready_module_load(gpuready_device *device, const gpuready_code *forms,
@@ -114,10 +116,40 @@ static gpuready_status choose_shape(const gpuready_kernel *kernel, gr_launch *la
     return GPUREADY_OK;
 }
 
+/* A pointer of the caller's own may be passed as a value. This tells it from a count. */
+static bool may_be_address(const gpuready_device *device, const void *value)
+{
+    const char *pointer;
+    memcpy(&pointer, value, sizeof pointer);
+    if ((uintptr_t)pointer < LOWEST_ADDRESS)
+        return !pointer;
+    /* It may point just past an array. A GPU's addresses need not be mapped on the host. */
+    return device->info.backend != GPUREADY_BACKEND_CPU || gr_pages_are_mapped(pointer) ||
+           gr_pages_are_mapped(pointer - 1);
+}
+
+/* A buffer and a 64-bit number have the same size, so sizes alone do not show a swap. */
+static gpuready_status check_kinds(const gpuready_kernel *kernel, const gr_launch *launch,
+                                   gpuready_error *err)
+{
+    if (kernel->host->struct_size <= offsetof(gpuready_host_kernel, parameter_is_pointer))
+        return GPUREADY_OK;
+    for (size_t i = 0; i < launch->argument_count; i++) {
+        bool is_pointer = kernel->host->parameter_is_pointer[i];
+        if (launch->is_buffer[i] ? !is_pointer
+                                 : is_pointer && !may_be_address(kernel->device, launch->values[i]))
+            return gr_fail(err, GPUREADY_ERR_ARGUMENT, "argument %zu of %s must be a %s", i + 1,
+                           kernel->name,
+                           is_pointer ? "buffer, not a value" : "value, not a buffer");
+    }
+    return GPUREADY_OK;
+}
+
 /* A driver reads as many arguments as the kernel has, whatever it was given. */
-static gpuready_status check_parameters(const gpuready_host_kernel *host, const gr_launch *launch,
+static gpuready_status check_parameters(const gpuready_kernel *kernel, const gr_launch *launch,
                                         gpuready_error *err)
 {
+    const gpuready_host_kernel *host = kernel->host;
     size_t count = 0;
     while (host->parameter_sizes[count])
         count++;
@@ -129,7 +161,7 @@ static gpuready_status check_parameters(const gpuready_host_kernel *host, const 
             return gr_fail(err, GPUREADY_ERR_ARGUMENT, "argument %zu of %s has %zu bytes, not %zu",
                            i + 1, host->name, host->parameter_sizes[i], launch->sizes[i]);
     }
-    return GPUREADY_OK;
+    return check_kinds(kernel, launch, err);
 }
 
 /* As with copies and fills, so that calls that name no stream run in the order of writing. */
@@ -165,6 +197,7 @@ gpuready_status gpuready_kernel_launch(gpuready_kernel *kernel, uint32_t groups,
 
     void *values[GPUREADY_MAX_ARGUMENTS];
     size_t sizes[GPUREADY_MAX_ARGUMENTS];
+    bool is_buffer[GPUREADY_MAX_ARGUMENTS];
     for (size_t i = 0; i < count; i++) {
         const gpuready_buffer *buffer = arguments[i].buffer;
         if (!is_well_formed(&arguments[i]))
@@ -173,12 +206,13 @@ gpuready_status gpuready_kernel_launch(gpuready_kernel *kernel, uint32_t groups,
                            kernel->name);
         values[i] = (void *)(buffer ? &buffer->memory : arguments[i].value);
         sizes[i] = buffer ? sizeof buffer->memory : arguments[i].size;
+        is_buffer[i] = buffer != NULL;
         if (buffer)
             GR_TRY(gpuready_buffer_use_on(buffer, stream, err));
     }
-    gr_launch launch = {groups, group_size, count, values, sizes};
+    gr_launch launch = {groups, group_size, count, values, sizes, is_buffer};
     GR_TRY(choose_shape(kernel, &launch, err));
     if (kernel->host)
-        GR_TRY(check_parameters(kernel->host, &launch, err));
+        GR_TRY(check_parameters(kernel, &launch, err));
     return GR_CALL(kernel->device, launch, stream->handle, kernel->handle, &launch, err);
 }

@@ -99,6 +99,7 @@ struct gpuready_buffer {
     size_t capacity; /* in bytes */
     gr_buffer_kind kind;
     bool belongs_to_vector;
+    atomic_size_t holds;     /* references besides the owner's: one for each use in an open group */
     gpuready_stream *stream; /* in the pool: not retained, and NULL once it is gone */
     uint64_t freed_epoch;    /* of `stream`, when this memory was last freed; 0 if it is idle */
     void *fence;             /* an event after the previous owner's work, for guests to wait on */
@@ -187,6 +188,9 @@ gpuready_status gr_stream_resolve(gpuready_stream **stream, gpuready_error *err)
 /* buffer.c: checks a range, turns NULL into the buffer's stream, and prepares it for use there. */
 gpuready_status gr_buffer_access(const gpuready_buffer *buffer, size_t offset, size_t count,
                                  gpuready_stream **stream, gpuready_error *err);
+/* The buffer is freed once its owner and every holder have released it. */
+void gr_buffer_hold(const gpuready_buffer *buffer);
+void gr_buffer_release(const gpuready_buffer *buffer);
 
 /* copy.c: for two ranges of items that have been checked, on one device. */
 bool gr_buffers_overlap(const gpuready_buffer *to, size_t to_offset, size_t to_count,

@@ -47,6 +47,16 @@ static void replace_buffer(gpuready_vector *vector, gpuready_buffer *buffer)
     gpuready_buffer_free(&previous);
 }
 
+/* A collective in an open group has yet to write its result, so its items must stay in place. */
+static gpuready_status check_not_held(const gpuready_vector *vector, gpuready_error *err)
+{
+    if (vector->buffer && vector->buffer->holds > 0)
+        return gr_fail(err, GPUREADY_ERR_ARGUMENT,
+                       "a collective in an open group uses this vector; end the group before "
+                       "moving or shrinking it");
+    return GPUREADY_OK;
+}
+
 /* Counts `count` more items in, for the caller to write. Gives the offset of the first. */
 static size_t extend(gpuready_buffer *buffer, size_t count)
 {
@@ -98,6 +108,7 @@ static gpuready_status grow_to(gpuready_vector *vector, size_t capacity, gpuread
     if (vector->buffer && vector->buffer->kind == GR_BUFFER_MAPPED)
         return gr_mapping_grow(vector->buffer, bytes, err);
 
+    GR_TRY(check_not_held(vector, err));
     gpuready_buffer *larger = NULL;
     gpuready_status status = make_larger(vector, capacity, &larger, err);
     if (status == GPUREADY_OK) {
@@ -190,6 +201,8 @@ gpuready_status gpuready_vector_resize(gpuready_vector *vector, size_t count, gp
     GR_TRY(send_gathered(vector, err));
     size_t size = gpuready_vector_size(vector);
     if (vector->buffer && count <= size) {
+        if (count < size)
+            GR_TRY(check_not_held(vector, err));
         vector->buffer->count = count;
         return GPUREADY_OK;
     }
@@ -325,6 +338,7 @@ gpuready_status gpuready_vector_adopt(gpuready_vector *vector, gpuready_vector *
     if (vector == source)
         return GPUREADY_OK;
     GR_TRY(gr_same_device(vector->stream->device, source->stream->device, err));
+    GR_TRY(check_not_held(source, err));
     size_t bytes = gpuready_vector_size(source) * source->item_size;
     if (bytes % vector->item_size != 0)
         return gr_fail(err, GPUREADY_ERR_ARGUMENT,

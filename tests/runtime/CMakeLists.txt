@@ -1,6 +1,6 @@
 add_executable(test_conformance
     conformance.c conform_devices.c conform_kernels.c conform_memory.c conform_vectors.c
-    conform_collectives.c)
+    conform_collectives.c conform_lifetimes.c)
 target_include_directories(test_conformance PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(test_conformance PRIVATE gpuready_internal PkgConfig::CMOCKA)
 gpuready_embed(sample_kernels_source sample_kernels.h test_conformance)

@@ -227,6 +227,69 @@ TEST(refuses_bad_code_and_bad_launches)
     gpuready_module_unload(&module);
 }
 
+static void check_swaps_are_refused(void)
+{
+    gpuready_kernel *kernel = load("histogram");
+    gpuready_buffer *words = upload_words(100, 8), *counts = zeros(64, 4), *sums = zeros(64, 8);
+    uint64_t count = 100, none = 0, huge = UINT64_C(1) << 60;
+    gpuready_argument buffer = GPUREADY_BUFFER_ARGUMENT(words);
+    const gpuready_argument mistakes[][2] = {
+        {GPUREADY_VALUE_ARGUMENT(count), buffer},
+        {GPUREADY_VALUE_ARGUMENT(none), buffer},
+        {GPUREADY_VALUE_ARGUMENT(huge), buffer},
+        {buffer, buffer},
+        {GPUREADY_VALUE_ARGUMENT(count), GPUREADY_VALUE_ARGUMENT(count)}};
+    gpuready_argument arguments[] = {buffer, buffer, GPUREADY_BUFFER_ARGUMENT(counts),
+                                     GPUREADY_BUFFER_ARGUMENT(sums)};
+    for (size_t i = 0; i < GR_COUNT(mistakes); i++) {
+        memcpy(arguments, mistakes[i], sizeof mistakes[i]);
+        assert_fails(gpuready_kernel_launch(kernel, 1, 1, arguments, 4, NULL, NULL),
+                     GPUREADY_ERR_ARGUMENT);
+        assert_contains(gpuready_last_error()->message, "must be a");
+    }
+    if (info->backend == GPUREADY_BACKEND_CPU || info->backend == GPUREADY_BACKEND_OPENCL) {
+        arguments[0] = (gpuready_argument)GPUREADY_VALUE_ARGUMENT(huge);
+        assert_fails(gpuready_kernel_launch(kernel, 1, 1, arguments, 4, NULL, NULL),
+                     GPUREADY_ERR_ARGUMENT);
+    }
+    assert_holds(counts, (uint32_t[64]){0});
+    gpuready_buffer_free(&words);
+    gpuready_buffer_free(&counts);
+    gpuready_buffer_free(&sums);
+    gpuready_module_unload(&module);
+}
+
+TEST(a_buffer_and_a_number_cannot_change_places)
+{
+    check_swaps_are_refused();
+    if (info->backend == GPUREADY_BACKEND_OPENCL) { /* it needs no host form to tell */
+        assert_ok(gpuready_module_load(device, forms, 1, &module, NULL));
+        check_swaps_are_refused();
+    }
+}
+
+TEST(a_pointer_of_the_callers_may_be_a_value)
+{
+    gpuready_buffer *tickets = zeros(1, 4), *roll = zeros(5, 4), *sums = zeros(64, 8);
+    const uint32_t *null = NULL;
+    uint64_t none = 0;
+    gpuready_buffer *counts = zeros(64, 4);
+    gpuready_argument empty[] = {GPUREADY_VALUE_ARGUMENT(null), GPUREADY_VALUE_ARGUMENT(none),
+                                 GPUREADY_BUFFER_ARGUMENT(counts), GPUREADY_BUFFER_ARGUMENT(sums)};
+    assert_ok(gpuready_kernel_launch(load("histogram"), 1, 1, empty, 4, NULL, NULL));
+    if (info->backend != GPUREADY_BACKEND_OPENCL) {
+        uint32_t *native = gpuready_buffer_native(tickets);
+        gpuready_argument own[] = {GPUREADY_VALUE_ARGUMENT(native), GPUREADY_BUFFER_ARGUMENT(roll)};
+        assert_ok(gpuready_kernel_launch(load("roll_call"), 5, 1, own, 2, NULL, NULL));
+        assert_holds(tickets, &(uint32_t){5});
+    }
+    gpuready_buffer_free(&tickets);
+    gpuready_buffer_free(&roll);
+    gpuready_buffer_free(&counts);
+    gpuready_buffer_free(&sums);
+    gpuready_module_unload(&module);
+}
+
 int test_kernels(void)
 {
     const struct CMUnitTest tests[] = {
@@ -237,6 +300,8 @@ int test_kernels(void)
         CASE(the_safe_logarithm_is_minus_infinity_unless_above_zero),
         CASE(source_alone_is_compiled_however_it_was_saved),
         CASE(refuses_bad_code_and_bad_launches),
+        CASE(a_buffer_and_a_number_cannot_change_places),
+        CASE(a_pointer_of_the_callers_may_be_a_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -196,33 +196,47 @@ TEST(reuse_waits_for_work_on_any_stream)
     gpuready_stream_destroy(&second);
 }
 
+static void check_full_device(gpuready_buffer **block, size_t bytes)
+{
+    assert_true(gpuready_last_error()->vendor_code != 0);
+    gpuready_buffer_free(block);
+    assert_ok(gpuready_buffer_create(stream, bytes + 1, 1, block, NULL));
+    gpuready_buffer_free(block);
+    uint64_t retries = pool(GPUREADY_POOL_RETRIES);
+    assert_fails(gpuready_buffer_create(stream, 3 * bytes, 1, block, NULL),
+                 GPUREADY_ERR_DEVICE_MEMORY);
+    assert_int_equal(pool(GPUREADY_POOL_RETRIES), retries + 1);
+    assert_int_equal(pool(GPUREADY_POOL_CACHED_BYTES), 0);
+}
+
+/* Windows' display driver, which WSL2 uses too, goes on into host memory when the card is full. So
+ * this stops one block past the card's size, rather than take all of the host's memory. */
 TEST(a_full_device_empties_the_pool_and_then_says_so)
 {
     if (info->shares_host_memory || info->backend == GPUREADY_BACKEND_OPENCL) {
         printf("filling this device could take the host's memory\n");
         skip();
     }
-    gpuready_buffer *kept = upload_words(1000, 1), *blocks[20] = {0};
+    gpuready_buffer *kept = upload_words(1000, 1), *blocks[17] = {0};
     size_t bytes = info->memory_bytes / 16, count = 0;
-    gpuready_status status;
-    while ((status = gpuready_buffer_create(stream, bytes, 1, &blocks[count], NULL)) == GPUREADY_OK)
-        assert_in_range(++count, 1, 16);
-    assert_fails(status, GPUREADY_ERR_DEVICE_MEMORY);
-    assert_true(count > 0 && gpuready_last_error()->vendor_code != 0);
-
-    gpuready_buffer_free(&blocks[0]);
-    assert_ok(gpuready_buffer_create(stream, bytes + 1, 1, &blocks[0], NULL));
-    gpuready_buffer_free(&blocks[0]);
-    uint64_t retries = pool(GPUREADY_POOL_RETRIES);
-    assert_fails(gpuready_buffer_create(stream, 3 * bytes, 1, &blocks[0], NULL),
-                 GPUREADY_ERR_DEVICE_MEMORY);
-    assert_int_equal(pool(GPUREADY_POOL_RETRIES), retries + 1);
-    assert_int_equal(pool(GPUREADY_POOL_CACHED_BYTES), 0);
+    gpuready_status status = GPUREADY_OK;
+    while (count < GR_COUNT(blocks) &&
+           (status = gpuready_buffer_create(stream, bytes, 1, &blocks[count], NULL)) == GPUREADY_OK)
+        count++;
+    if (status != GPUREADY_OK) {
+        assert_fails(status, GPUREADY_ERR_DEVICE_MEMORY);
+        assert_true(count > 0);
+        check_full_device(&blocks[0], bytes);
+    }
 
     assert_holds_words(kept, 1);
     gpuready_buffer_free(&kept);
     for (size_t i = 0; i < count; i++)
         gpuready_buffer_free(&blocks[i]);
+    if (status == GPUREADY_OK) {
+        printf("the driver allocates past the card's size, as under Windows and WSL2\n");
+        skip();
+    }
 }
 
 int test_memory(void)

@@ -122,5 +122,6 @@ int main(int argc, char **argv)
     failures += test_vectors();
     failures += test_kernels();
     failures += test_collectives();
+    failures += test_lifetimes();
     return failures > 0;
 }

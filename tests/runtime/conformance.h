@@ -46,5 +46,6 @@ int test_memory(void);
 int test_vectors(void);
 int test_kernels(void);
 int test_collectives(void);
+int test_lifetimes(void);
 
 #endif

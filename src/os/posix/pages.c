@@ -1,7 +1,10 @@
 #include "os/pages.h"
 
+#include <errno.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 void *gr_pages_reserve(size_t bytes)
 {
@@ -17,6 +20,13 @@ bool gr_pages_commit(void *start, size_t bytes)
 void gr_pages_free(void *start, size_t bytes)
 {
     munmap(start, bytes);
+}
+
+/* An asynchronous msync does nothing but look the page up. */
+bool gr_pages_are_mapped(const void *address)
+{
+    char *page = (char *)address - (uintptr_t)address % (uintptr_t)sysconf(_SC_PAGESIZE);
+    return msync(page, 1, MS_ASYNC) == 0 || errno != ENOMEM;
 }
 
 void *gr_pages_allocate_huge(size_t bytes)

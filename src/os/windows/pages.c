@@ -19,6 +19,12 @@ void gr_pages_free(void *start, size_t bytes)
     VirtualFree(start, 0, MEM_RELEASE);
 }
 
+bool gr_pages_are_mapped(const void *address)
+{
+    MEMORY_BASIC_INFORMATION region;
+    return VirtualQuery(address, &region, sizeof region) && region.State != MEM_FREE;
+}
+
 /* Large pages take a privilege that users do not have. */
 void *gr_pages_allocate_huge(size_t bytes)
 {

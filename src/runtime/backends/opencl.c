@@ -1,4 +1,6 @@
 /* The OpenCL back end: a context for each device, and an in-order queue for each stream. */
+#include <string.h>
+
 #include "base/error.h"
 #include "runtime/backend.h"
 #include "runtime/backends/opencl_queue.h"
@@ -170,7 +172,7 @@ static gpuready_status fill(void *context, void *stream, void *to, size_t offset
 
 static gpuready_status build(const opencl_context *cl, void *program, gpuready_error *err)
 {
-    int code = gr_opencl.clBuildProgram(program, 1, &cl->device, "", NULL, NULL);
+    int code = gr_opencl.clBuildProgram(program, 1, &cl->device, "-cl-kernel-arg-info", NULL, NULL);
     if (code != GR_CL_BUILD_PROGRAM_FAILURE && code != GR_CL_COMPILER_NOT_AVAILABLE)
         return gr_opencl_check("clBuildProgram", code, err);
     size_t size = 0;
@@ -230,6 +232,24 @@ static gpuready_status kernel_find(void *context, void *module, const char *name
     return status;
 }
 
+/* A driver takes any eight bytes for a cl_mem, and follows them. A wrapped program may have been
+ * built without the information on its parameters, and then goes unchecked. */
+static gpuready_status check_kind(void *kernel, const gr_launch *shape, uint32_t index,
+                                  gpuready_error *err)
+{
+    uint32_t space;
+    if (gr_opencl.clGetKernelArgInfo(kernel, index, GR_CL_KERNEL_ARG_ADDRESS_QUALIFIER,
+                                     sizeof space, &space, NULL) != 0)
+        return GPUREADY_OK;
+    bool is_pointer = space != GR_CL_KERNEL_ARG_ADDRESS_PRIVATE;
+    bool is_null = shape->sizes[index] == sizeof(void *) &&
+                   memcmp(shape->values[index], &(void *){NULL}, sizeof(void *)) == 0;
+    if (shape->is_buffer[index] ? is_pointer : !is_pointer || is_null)
+        return GPUREADY_OK;
+    return gr_fail(err, GPUREADY_ERR_ARGUMENT, "argument %u of the kernel must be a %s", index + 1,
+                   is_pointer ? "buffer, not a value" : "value, not a buffer");
+}
+
 /* A kernel keeps its arguments, so a missing one would silently be that of the last launch. */
 static gpuready_status set_arguments(void *kernel, const gr_launch *shape, gpuready_error *err)
 {
@@ -238,8 +258,10 @@ static gpuready_status set_arguments(void *kernel, const gr_launch *shape, gpure
     if (count != shape->argument_count)
         return gr_fail(err, GPUREADY_ERR_ARGUMENT, "the kernel takes %u arguments, not %zu", count,
                        shape->argument_count);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        GR_TRY(check_kind(kernel, shape, i, err));
         GR_TRY(CALL(clSetKernelArg, kernel, i, shape->sizes[i], shape->values[i]));
+    }
     return GPUREADY_OK;
 }
 

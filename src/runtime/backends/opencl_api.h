@@ -58,6 +58,8 @@
     X(CL_CONTEXT_PLATFORM, 0x1084)               \
     X(CL_PROGRAM_BUILD_LOG, 0x1183)              \
     X(CL_KERNEL_NUM_ARGS, 0x1191)                \
+    X(CL_KERNEL_ARG_ADDRESS_QUALIFIER, 0x1196)   \
+    X(CL_KERNEL_ARG_ADDRESS_PRIVATE, 0x119E)     \
     X(CL_KERNEL_WORK_GROUP_SIZE, 0x11B0)         \
     X(CL_EVENT_COMMAND_EXECUTION_STATUS, 0x11D3) \
     X(CL_PROFILING_COMMAND_END, 0x1283)          \
@@ -114,6 +116,7 @@ typedef struct gr_opencl_pci {
     X(clReleaseProgram, int, (void *)) \
     X(clCreateKernel, void *, (void *, const char *, int *)) \
     X(clGetKernelInfo, int, (void *, GR_CL_QUESTION)) \
+    X(clGetKernelArgInfo, int, (void *, uint32_t, GR_CL_QUESTION)) \
     X(clGetKernelWorkGroupInfo, int, (void *, void *, GR_CL_QUESTION)) \
     X(clSetKernelArg, int, (void *, uint32_t, size_t, const void *)) \
     X(clReleaseKernel, int, (void *))
