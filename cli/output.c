@@ -11,6 +11,7 @@ int complain(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    gpuready_hide_credentials(message);
 
     for (unsigned char *c = (unsigned char *)message; *c; c++) {
         if (c[0] == 0xc2 && c[1] >= 0x80 &&

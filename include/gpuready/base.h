@@ -117,6 +117,12 @@ typedef void gpuready_log_handler(gpuready_log_level level, const char *message,
 GPUREADY_API void gpuready_set_log_handler(gpuready_log_handler *handler, gpuready_log_level lowest,
                                            void *context);
 
+/* Puts asterisks in place of the credentials in `text`, which never grows. They are a URL's user,
+ * password and query; a path segment that is or looks like a token; the password in
+ * "user:password@proxy"; and the value of a setting such as HF_TOKEN=. The library's own reports,
+ * errors and log have been through this already. */
+GPUREADY_API void gpuready_hide_credentials(char *text);
+
 #ifdef __cplusplus
 }
 #endif

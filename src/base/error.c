@@ -77,5 +77,6 @@ void gr_error_set(gpuready_error *err, gpuready_status status, const char *call,
     va_start(arguments, format);
     vsnprintf(error.message + used, sizeof error.message - used, format, arguments);
     va_end(arguments);
+    gpuready_hide_credentials(error.message);
     gr_fail_with(err, &error);
 }

@@ -35,6 +35,7 @@ void gr_log(gpuready_log_level level, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    gpuready_hide_credentials(message);
     for (char *c = message; *c; c++)
         if ((unsigned char)*c < ' ')
             *c = ' ';

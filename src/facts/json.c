@@ -1,7 +1,7 @@
 #include "facts/json.h"
 
+#include "base/credentials.h"
 #include "base/error.h"
-#include "base/text.h"
 #include "facts/schema.h"
 
 /* Text that is read is cut to these, since a thousand findings may each quote it. */
@@ -16,7 +16,7 @@ static const char *const state_names[] = {
 static json_t *value_to_json(gr_arena *arena, gr_fact_type type, const gr_fact *fact)
 {
     if (type == GR_TYPE_TEXT)
-        return json_string(gr_printable(arena, fact->text));
+        return json_string(gr_presentable(arena, fact->text));
     return type == GR_TYPE_FLAG ? json_boolean(fact->number) : json_integer(fact->number);
 }
 
@@ -38,7 +38,7 @@ static json_t *fact_to_json(gr_arena *arena, gr_fact_type type, const gr_fact *f
         failed |= json_object_set_new(json, "value", value_to_json(arena, type, fact));
     if (fact->source)
         failed |=
-            json_object_set_new(json, "source", json_string(gr_printable(arena, fact->source)));
+            json_object_set_new(json, "source", json_string(gr_presentable(arena, fact->source)));
     return unless_failed(json, failed);
 }
 

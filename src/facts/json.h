@@ -9,7 +9,7 @@
 
 #include "facts/facts.h"
 
-/* A new reference, or NULL if memory ran out. Text goes through gr_printable. */
+/* A new reference, or NULL if memory ran out. Text goes through gr_presentable. */
 json_t *gr_facts_to_json(const gr_facts *facts);
 
 /* Overwrites the facts that `json` names, and appends its lists' records. Keys from a later release

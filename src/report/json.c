@@ -1,5 +1,6 @@
 /* The report for programs. docs/reports.md describes the keys. */
 #include "facts/json.h"
+#include "base/credentials.h"
 #include "base/json.h"
 #include "report/json_list.h"
 #include "report/page.h"
@@ -66,8 +67,7 @@ static json_t *devices_to_json(const gr_page *page)
         devices = gr_json_appended(devices, device_to_json(device));
     GR_EACH (const gr_listed_backend, backend, page->facts.backends) {
         gr_arena *arena = page->facts.arena;
-        const char *problem =
-            gr_known(backend->problem) ? gr_printable(arena, backend->problem.text) : NULL;
+        const char *problem = gr_presentable(arena, gr_text_or(backend->problem, NULL));
         backends =
             gr_json_appended(backends, json_pack("{s:s, s:b, s:s?}", "name",
                                                  gr_printable(arena, gr_text_or(backend->name, "")),

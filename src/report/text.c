@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "advice/for_r.h"
+#include "base/credentials.h"
 #include "facts/frameworks.h"
 #include "report/page.h"
 #include "report/summary.h"
@@ -65,8 +66,8 @@ static void write_summary(gr_page *page)
         gr_text_add(&page->text, "  ");
         write_styled(page, marks[row->mark].style, marks[row->mark].word);
         gr_text_format(&page->text, "  %-*s  %s\n", width,
-                       gr_printable(page->text.arena, row->subject),
-                       gr_printable(page->text.arena, row->text));
+                       gr_presentable(page->text.arena, row->subject),
+                       gr_presentable(page->text.arena, row->text));
     }
 }
 
@@ -86,7 +87,7 @@ static void write_steps(gr_page *page, const gpuready_step *steps, size_t count)
 
 static const char *shortened(const gr_page *page, const char *source)
 {
-    return source[0] == '/' ? gr_printable(page->text.arena, gr_short_path(&page->facts, source))
+    return source[0] == '/' ? gr_presentable(page->text.arena, gr_short_path(&page->facts, source))
                             : source;
 }
 

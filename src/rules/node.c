@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/credentials.h"
 #include "base/groups.h"
 #include "base/hostlist.h"
 #include "base/text.h"
@@ -29,8 +30,8 @@ const char *gr_node_text(gr_arena *arena, const char *text)
     size_t length = strnlen(text, LONGEST_TEXT);
     while (length && (text[length] & 0xc0) == 0x80) /* not inside a character */
         length--;
-    return gr_printable(arena,
-                        gr_format(arena, "%.*s%s", (int)length, text, text[length] ? "..." : ""));
+    return gr_presentable(arena,
+                          gr_format(arena, "%.*s%s", (int)length, text, text[length] ? "..." : ""));
 }
 
 static void keep_finding(gr_arena *arena, const gr_finding *finding, gr_node *node)
