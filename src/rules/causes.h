@@ -67,6 +67,7 @@ typedef enum gr_area {
     X(FABRIC_FAILED,        "fabric_failed",        GR_PROGRAM) \
     X(FABRIC_SLOW,          "fabric_slow",          GR_PROGRAM) \
     X(NODE_DIFFERS,         "node_differs",         GR_PROGRAM) \
+    X(OLD_TABLES,           "old_tables",           GR_PROGRAM) \
     X(WORK_FAILED,          "work_failed",          GR_PROGRAM) \
     X(UNKNOWN,              "unknown",              GR_PROGRAM)
 

@@ -47,6 +47,9 @@
     X(location,      TEXT, "location") \
     X(overriding,    TEXT, "taken from")    /* a folder on PYTHONPATH, outside the environment */ \
     X(library,       TEXT, "native library") /* of XGBoost and LightGBM */ \
+    X(os,            TEXT, "made for the system")    /* linux, windows */ \
+    X(arch,          TEXT, "made for the processor") /* x86_64, aarch64 */ \
+    X(python,        TEXT, "made for Python")        /* "3.12", "3.13t"; unknown if any will do */ \
     X(accelerator,   TEXT, "built for")     /* cpu, cuda, rocm, xpu, mps, directml */ \
     X(toolkit,       TEXT, "toolkit")       /* CUDA's or ROCm's version; "12" if no more is known */ \
     X(architectures, TEXT, "kernels")       /* spaced: "sm_80 sm_90a compute_90", "gfx90a" */ \
