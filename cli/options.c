@@ -28,6 +28,7 @@ static const option_row rows[] = {
     {"root", "DIR", GPUREADY_OPTION_ROOT, TAKES_WHAT_IF, "read a captured machine, and load no driver"},
     {"timeout", "SECONDS", GPUREADY_OPTION_TIMEOUT, TAKES_DRIVERS, "how long the drivers may take", 'T'},
     {"tables", "FILE", GPUREADY_OPTION_TABLES, TAKES_JUDGING, "use newer compatibility tables"},
+    {"strict", NULL, GPUREADY_OPTION_STRICT, TAKES_JUDGING | TAKES_ALLREDUCE, "treat warnings as errors"},
     {"driver", "VERSION", GPUREADY_OPTION_DRIVER, TAKES_WHAT_IF | TAKES_FIXING, "what if NVIDIA's driver were this, or none"},
     {"gpu", "NAME", GPUREADY_OPTION_GPU, TAKES_WHAT_IF | TAKES_FIXING, "what if the GPU were \"RTX 4090\", 8.6 or gfx1100; repeatable"},
     {"os", "NAME", GPUREADY_OPTION_OS, TAKES_WHAT_IF, "what if the system were {}"},

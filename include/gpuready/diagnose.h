@@ -76,7 +76,11 @@ typedef enum gpuready_option {
      * none is examined, and gpuready_doctor cannot say GPUREADY_READY. */
     GPUREADY_OPTION_PYTHON_REASON = 37,
 
-    GPUREADY_OPTION_THREADS = 38 /* allreduce.h's -t, which multiplies the ranks of -g */
+    GPUREADY_OPTION_THREADS = 38, /* allreduce.h's -t, which multiplies the ranks of -g */
+
+    /* yes or no: should every warning in a report be an error? A warning that only says what could
+     * not be examined still leaves the verdict GPUREADY_UNDECIDED. */
+    GPUREADY_OPTION_STRICT = 39
 } gpuready_option;
 
 /* The caller destroys `*options`, which is NULL after a failure. */

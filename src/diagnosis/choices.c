@@ -54,6 +54,7 @@ static const choice choices[] = {
     [GPUREADY_OPTION_OPERATION] = {"operation", {"all"}, operation_name, true},
     [GPUREADY_OPTION_FABRIC] = {"answer", {"yes", "no"}},
     [GPUREADY_OPTION_WORDING] = {"wording", {"shell", "r"}},
+    [GPUREADY_OPTION_STRICT] = {"answer", {"yes", "no"}},
 };
 
 /* Accepted, but not offered. */

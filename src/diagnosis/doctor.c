@@ -59,7 +59,8 @@ static gpuready_status recommend(gr_request *request, gpuready_error *err)
     gr_tables_complete(request->tables, facts);
     gr_apply_wording(request);
     gr_choice choice = gr_choose_build(&(gr_adviser){facts, request->tables}, framework);
-    return gr_report_recommend(request->report, framework, &choice, err);
+    GR_TRY(gr_report_recommend(request->report, framework, &choice, err));
+    return gr_conclude_request(request, gr_judge_choice(facts, framework, &choice), err);
 }
 
 gpuready_status gpuready_doctor(const gpuready_options *options, gpuready_report **report,

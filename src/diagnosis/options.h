@@ -6,7 +6,7 @@
 #include "os/files.h"
 
 enum {
-    GR_OPTION_COUNT = GPUREADY_OPTION_THREADS + 1
+    GR_OPTION_COUNT = GPUREADY_OPTION_STRICT + 1
 };
 
 struct gpuready_options {

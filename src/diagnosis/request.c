@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "facts/frameworks.h"
 #include "os/system.h"
+#include "rules/strict.h"
 #include "sources/environment/environment.h"
 
 gpuready_status gr_serve(gr_answerer *answer, const gpuready_options *options, const void *input,
@@ -66,12 +67,29 @@ gr_judgement gr_judge_facts(const gr_tables *tables, gr_facts *facts, const char
                                           : gr_judge(facts, tables, framework);
 }
 
+static bool is_strict(const gr_request *request)
+{
+    return gr_equals(request->options->values[GPUREADY_OPTION_STRICT], "yes");
+}
+
+gpuready_status gr_conclude_request(gr_request *request, gr_judgement judgement,
+                                    gpuready_error *err)
+{
+    /* Findings that were folded from nodes were made strict on each node. */
+    if (is_strict(request) && !request->report->nodes.count)
+        gr_make_strict(&judgement);
+    return gr_report_conclude(request->report, judgement, err);
+}
+
 gpuready_status gr_judge_request(gr_request *request, gpuready_error *err)
 {
     gpuready_report *report = request->report;
     gr_apply_wording(request);
+    if (is_strict(request))
+        GR_EACH (gr_node, node, report->nodes)
+            gr_make_node_strict(node);
     gr_judgement judgement =
         report->nodes.count ? gr_judge_nodes(&report->facts, report->nodes, request->framework)
                             : gr_judge_facts(request->tables, &report->facts, request->framework);
-    return gr_report_conclude(report, judgement, err);
+    return gr_conclude_request(request, judgement, err);
 }

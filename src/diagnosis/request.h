@@ -24,6 +24,10 @@ gpuready_status gr_serve(gr_answerer *answer, const gpuready_options *options, c
 /* Fills the gaps in one machine's facts from the tables, and judges them. */
 gr_judgement gr_judge_facts(const gr_tables *tables, gr_facts *facts, const char *framework);
 
+/* Completes the report with `judgement`, as the options would have it. */
+gpuready_status gr_conclude_request(gr_request *request, gr_judgement judgement,
+                                    gpuready_error *err);
+
 /* Completes the report by judging its nodes, or if it has none, its facts. */
 gpuready_status gr_judge_request(gr_request *request, gpuready_error *err);
 

@@ -101,7 +101,7 @@ gpuready_status gr_report_recommend(gpuready_report *report, const char *framewo
                                   .steps = shown_steps(arena, steps),
                                   .step_count = steps.count};
     report->recommendation = recommendation;
-    return gr_report_conclude(report, gr_judge_choice(&report->facts, framework, choice), err);
+    return GPUREADY_OK;
 }
 
 gpuready_verdict gpuready_report_verdict(const gpuready_report *report)

@@ -32,9 +32,11 @@ extern const char *const gr_pair_result_names[GR_PAIR_WRONG + 1];
 /* A report with no facts yet, or NULL. */
 gpuready_report *gr_report_create(void);
 
-/* These complete a report. They fail only for lack of memory, at any time since its creation. */
+/* Completes a report. It fails only for lack of memory, at any time since its creation. */
 gpuready_status gr_report_conclude(gpuready_report *report, gr_judgement judgement,
                                    gpuready_error *err);
+
+/* Gives the report a recommendation. It still has to be concluded. */
 gpuready_status gr_report_recommend(gpuready_report *report, const char *framework,
                                     const gr_choice *choice, gpuready_error *err);
 

@@ -71,11 +71,13 @@ def doctor(
     timeout: float | None = None,
     driver: str | int | None = None,
     gpu: str | Iterable[str] | None = None,
+    strict: bool = False,
 ) -> Report:
     """Diagnoses this machine and this interpreter.
 
     With `probe`, each GPU also does verified work, and the framework trains on it in another
-    process. `driver` and `gpu` ask what if the hardware were otherwise.
+    process. `driver` and `gpu` ask what if the hardware were otherwise. With `strict`, here and in
+    the other functions, warnings are errors.
     """
     return _ask(
         "doctor",
@@ -86,16 +88,17 @@ def doctor(
         timeout=timeout,
         driver=driver,
         gpu=gpu,
+        strict=bool(strict),
     )
 
 
-def explain(text: str | bytes, framework: str | None = None) -> Report:
+def explain(text: str | bytes, framework: str | None = None, *, strict: bool = False) -> Report:
     """Diagnoses the text of an error, a log, a bug report or a saved report."""
     if isinstance(text, str):
         text = text.encode("utf-8", "backslashreplace")
     if not isinstance(text, (bytes, bytearray)):
         raise TypeError(f"explain takes str or bytes, not {type(text).__name__}")
-    return _ask("explain", "-", text=text, framework=framework)
+    return _ask("explain", "-", text=text, framework=framework, strict=bool(strict))
 
 
 def recommend(
@@ -109,6 +112,7 @@ def recommend(
     os: str | None = None,
     arch: str | None = None,
     python_version: str | None = None,
+    strict: bool = False,
 ) -> Report:
     """Finds the newest build that will run, by default of torch; see `Report.recommendation`."""
     return _ask(
@@ -122,6 +126,7 @@ def recommend(
         os=os,
         arch=arch,
         python_version=python_version,
+        strict=bool(strict),
     )
 
 
@@ -134,6 +139,7 @@ def probe(
     level: Literal["quick", "full"] | None = None,
     duration: float | None = None,
     timeout: float | None = None,
+    strict: bool = False,
 ) -> Report:
     """Runs verified work on every GPU, or on the chosen devices; see `Report.devices`."""
     return _ask(
@@ -145,11 +151,12 @@ def probe(
         level=level,
         duration=duration,
         timeout=timeout,
+        strict=bool(strict),
     )
 
 
 def require_gpu(
-    framework: str | None = None, *, probe: bool = False, timeout: float | None = None
+    framework: str | None = None, *, probe: bool = False, timeout: float | None = None, strict: bool = False
 ) -> Report | None:
     """Raises NotReadyError, with the cause and the fix, if `doctor` finds the GPU unusable.
 
@@ -158,7 +165,7 @@ def require_gpu(
     """
     if os.environ.get("GPUREADY_CHECK") == "0":
         return None
-    report = doctor(framework, probe=probe, timeout=timeout)
+    report = doctor(framework, probe=probe, timeout=timeout, strict=strict)
     if report.verdict == "not_ready":
         raise NotReadyError(report)
     if report.verdict != "ready":

@@ -1,28 +1,28 @@
 doctor <- function(python = NULL, framework = NULL, probe = FALSE, driver = NULL, gpu = NULL,
-                   timeout = NULL) {
+                   timeout = NULL, strict = FALSE) {
   ask("doctor", c(python_options(python, framework), list(
-    framework = framework, probe = if (flag(probe, "probe")) "yes",
+    framework = framework, probe = switch_on(probe, "probe"), strict = switch_on(strict, "strict"),
     driver = supposed_driver(driver), gpu = supposed_gpus(gpu), timeout = timeout
   )))
 }
 
 recommend <- function(framework = "torch", python = NULL, driver = NULL, gpu = NULL, os = NULL,
-                      python_version = NULL, timeout = NULL) {
+                      python_version = NULL, timeout = NULL, strict = FALSE) {
   if (is.numeric(python_version)) refuse("python_version", "a string, since 3.10 is not 3.1")
   # What is meant for another system will not go into the Python that happens to be here.
   elsewhere <- is.null(python) && !is.null(os) && !identical(tolower(os), "linux")
   ask("recommend", c(if (!elsewhere) python_options(python, framework), list(
     framework = framework, driver = supposed_driver(driver), gpu = supposed_gpus(gpu), os = os,
-    python_version = python_version, timeout = timeout
+    python_version = python_version, timeout = timeout, strict = switch_on(strict, "strict")
   )))
 }
 
 probe <- function(device = NULL, backend = NULL, level = NULL, duration = NULL, framework = NULL,
-                  python = NULL, timeout = NULL) {
+                  python = NULL, timeout = NULL, strict = FALSE) {
   if (is.null(framework) && !is.null(python)) refuse("framework", "given along with `python`")
   ask("probe", c(if (!is.null(framework)) python_options(python, framework), list(
     device = device, backend = backend, level = level, duration = duration, framework = framework,
-    timeout = timeout
+    timeout = timeout, strict = switch_on(strict, "strict")
   )))
 }
 
@@ -30,7 +30,7 @@ devices <- function(backend = NULL, timeout = NULL) {
   ask("list", list(backend = backend, timeout = timeout))$devices[c("id", "name", "uuid", "gpu")]
 }
 
-explain <- function(text = NULL, file = NULL, framework = NULL) {
+explain <- function(text = NULL, file = NULL, framework = NULL, strict = FALSE) {
   if (is.null(text) == is.null(file)) stop("give either `text` or `file`", call. = FALSE)
   if (inherits(text, "condition")) text <- conditionMessage(text)
   if (is.character(text)) {
@@ -41,7 +41,11 @@ explain <- function(text = NULL, file = NULL, framework = NULL) {
   } else {
     refuse("text", "a character vector or a condition")
   }
-  ask("explain", list(framework = framework), input)
+  ask("explain", list(framework = framework, strict = switch_on(strict, "strict")), input)
+}
+
+switch_on <- function(x, name) {
+  if (flag(x, name)) "yes"
 }
 
 supposed_driver <- function(driver) {

@@ -9,10 +9,10 @@ Neither uses the network or changes anything.
 }
 \usage{
 doctor(python = NULL, framework = NULL, probe = FALSE, driver = NULL,
-       gpu = NULL, timeout = NULL)
+       gpu = NULL, timeout = NULL, strict = FALSE)
 
 recommend(framework = "torch", python = NULL, driver = NULL, gpu = NULL,
-          os = NULL, python_version = NULL, timeout = NULL)
+          os = NULL, python_version = NULL, timeout = NULL, strict = FALSE)
 }
 \arguments{
 \item{python}{An interpreter or an environment's folder. By default, what
@@ -27,6 +27,7 @@ recommend(framework = "torch", python = NULL, driver = NULL, gpu = NULL,
 \item{os}{Suppose \code{"linux"}, \code{"windows"} or \code{"macos"}.}
 \item{python_version}{Suppose this version of Python, such as \code{"3.12"}.}
 \item{timeout}{Seconds that the drivers may take.}
+\item{strict}{Treat warnings as errors?}
 }
 \details{
 Drivers are called only in child processes, so one that hangs or crashes cannot take R with it. An

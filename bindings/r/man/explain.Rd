@@ -3,12 +3,13 @@
 \title{Explain an Error, a Log or a Bug Report}
 \description{Diagnoses a text, without looking at this machine.}
 \usage{
-explain(text = NULL, file = NULL, framework = NULL)
+explain(text = NULL, file = NULL, framework = NULL, strict = FALSE)
 }
 \arguments{
 \item{text}{Lines of text, or a condition, such as an error that Python raised.}
 \item{file}{In place of \code{text}, the name of a file of at most 256 MiB.}
 \item{framework}{The framework to judge; see \code{\link{doctor}}.}
+\item{strict}{Treat warnings as errors?}
 }
 \value{A \link[=gpuready_report]{report}.}
 \examples{

@@ -8,7 +8,7 @@ lists the devices, and runs nothing on them.
 }
 \usage{
 probe(device = NULL, backend = NULL, level = NULL, duration = NULL,
-      framework = NULL, python = NULL, timeout = NULL)
+      framework = NULL, python = NULL, timeout = NULL, strict = FALSE)
 
 devices(backend = NULL, timeout = NULL)
 }
@@ -21,6 +21,7 @@ devices(backend = NULL, timeout = NULL)
 \item{python}{The environment that has the framework. By default, what \code{\link{which_python}}
   gives.}
 \item{timeout}{Seconds that it may all take. An interrupt takes effect once the work has ended.}
+\item{strict}{Treat warnings as errors?}
 }
 \value{
 \code{probe()} gives a \link[=gpuready_report]{report}. \code{devices()} gives a data frame with the

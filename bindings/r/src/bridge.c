@@ -81,6 +81,7 @@ static gpuready_option option_named(const char *name)
                    {"python", GPUREADY_OPTION_PYTHON},
                    {"python_reason", GPUREADY_OPTION_PYTHON_REASON},
                    {"python_version", GPUREADY_OPTION_PYTHON_VERSION},
+                   {"strict", GPUREADY_OPTION_STRICT},
                    {"timeout", GPUREADY_OPTION_TIMEOUT},
                    {"wording", GPUREADY_OPTION_WORDING}};
     for (size_t i = 0; i < COUNT(options); i++)
