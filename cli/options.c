@@ -30,7 +30,7 @@ static const option_row rows[] = {
     {"tables", "FILE", GPUREADY_OPTION_TABLES, TAKES_JUDGING, "use newer compatibility tables"},
     {"strict", NULL, GPUREADY_OPTION_STRICT, TAKES_JUDGING | TAKES_ALLREDUCE, "treat warnings as errors"},
     {"driver", "VERSION", GPUREADY_OPTION_DRIVER, TAKES_WHAT_IF | TAKES_FIXING, "what if NVIDIA's driver were this, or none"},
-    {"gpu", "NAME", GPUREADY_OPTION_GPU, TAKES_WHAT_IF | TAKES_FIXING, "what if the GPU were \"RTX 4090\", 8.6 or gfx1100; repeatable"},
+    {"gpu", "NAME", GPUREADY_OPTION_GPU, TAKES_WHAT_IF | TAKES_FIXING, "what if the GPUs were \"RTX 4090\", 8xH100, 8.6 or p4d.24xlarge; repeatable"},
     {"os", "NAME", GPUREADY_OPTION_OS, TAKES_WHAT_IF, "what if the system were {}"},
     {"arch", "NAME", GPUREADY_OPTION_ARCH, TAKES_WHAT_IF, "what if the processor were {}"},
     {"python-version", "X.Y", GPUREADY_OPTION_PYTHON_VERSION, TAKES_WHAT_IF, "what if Python were this version"},

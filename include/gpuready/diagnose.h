@@ -24,15 +24,16 @@ typedef enum gpuready_option {
     GPUREADY_OPTION_ROOT = 2,    /* a captured machine's folder; no driver is loaded */
     GPUREADY_OPTION_TIMEOUT = 3, /* seconds that the drivers may take, such as "2.5" */
     GPUREADY_OPTION_TABLES = 4, /* a table file, in place of $GPUREADY_TABLES or the built-in one */
-    /* pip, uv or conda, in place of the environment's own; or reticulate, for R's py_require() */
+    /* pip, uv, conda, mamba, micromamba or pixi, in place of the environment's own; or reticulate,
+     * for R's py_require() */
     GPUREADY_OPTION_INSTALLER = 5,
 
     /* What if the machine were otherwise? Each replaces the facts that it names. */
     GPUREADY_OPTION_DRIVER = 6, /* NVIDIA's version, or "none" */
-    GPUREADY_OPTION_GPU = 7,    /* adds one: a product name, a capability, or a gfx target */
+    GPUREADY_OPTION_GPU = 7,    /* adds a list: products, capabilities, gfx targets, instances */
     GPUREADY_OPTION_OS = 8,     /* linux, windows or macos */
     GPUREADY_OPTION_ARCH = 9,   /* x86_64 or aarch64 */
-    GPUREADY_OPTION_PYTHON_VERSION = 10, /* "3.12" */
+    GPUREADY_OPTION_PYTHON_VERSION = 10, /* "3.12", or "3.13t" if free-threaded */
 
     /* For probe.h. A CPU device is probed only if one of the first two asks for it. */
     GPUREADY_OPTION_BACKEND = 11, /* cuda, hip, opencl or cpu */

@@ -17,7 +17,8 @@ static void forget_unlike_python(const char *supposed, gr_facts *facts)
 {
     gr_python *python = &facts->python;
     if (!supposed || !gr_known(python->version) ||
-        gr_same_series(gr_version_of(python->version.text), gr_version_of(supposed)))
+        (gr_same_series(gr_version_of(python->version.text), gr_version_of(supposed)) &&
+         gr_true(python->free_threaded) == gr_contains(supposed, "t")))
         return;
     *python = (gr_python){.installer = python->installer,
                           .conda_tool = python->conda_tool,
@@ -35,7 +36,8 @@ static gpuready_status examine(gr_request *request, python_use use, gpuready_err
     gr_read_system(&host, facts);
 
     /* Nothing for another system will be installed into a Python that merely happens to be here. */
-    if (use == PYTHON_IS_THE_SUBJECT || python || !gr_supposes_other_system(options, facts))
+    if (use == PYTHON_IS_THE_SUBJECT || python ||
+        !gr_supposes_other_system(options, request->tables, facts))
         GR_TRY(gr_examine_python(request, &host, err));
     if (use == PYTHON_IS_ONLY_THE_TARGET)
         forget_unlike_python(options->values[GPUREADY_OPTION_PYTHON_VERSION], facts);

@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/version.h"
 #include "diagnosis/choices.h"
 #include "diagnosis/quantities.h"
+#include "diagnosis/typed_versions.h"
 #include "facts/facts.h"
 
 enum {
@@ -58,14 +58,29 @@ static gpuready_status require(bool is_valid, const char *value, const char *sho
                     : gr_fail(err, GPUREADY_ERR_ARGUMENT, "\"%s\" is not %s", value, should_be);
 }
 
-/* Replaces `*value` with its usual spelling. */
-static gpuready_status check(gpuready_option option, const char **value, gpuready_error *err)
+typedef const char *version_reader(gr_arena *arena, const char *typed);
+
+static gpuready_status respell(gr_arena *arena, version_reader *read, const char **value,
+                               const char *should_be, gpuready_error *err)
 {
+    const char *usual = read(arena, *value);
+    GR_TRY(require(usual, *value, should_be, err));
+    *value = usual;
+    return GPUREADY_OK;
+}
+
+/* Replaces `*value` with its usual spelling. */
+static gpuready_status check(gr_arena *arena, gpuready_option option, const char **value,
+                             gpuready_error *err)
+{
+    /* These are often pasted with the space around them, which in a path could be meant. */
+    if (gr_is_choice(option) || option == GPUREADY_OPTION_DRIVER ||
+        option == GPUREADY_OPTION_PYTHON_VERSION)
+        *value = gr_copy_span(arena, gr_span_trim(gr_span_of(*value)));
     if (gr_is_choice(option))
         return gr_check_choice(option, value, err);
     if (gr_is_quantity(option))
         return gr_check_quantity(option, *value, err);
-    gr_version version = gr_version_of(*value);
     switch (option) {
     case GPUREADY_OPTION_PYTHON_REASON:
         return require(**value, *value, "a reason", err);
@@ -85,15 +100,11 @@ static gpuready_status check(gpuready_option option, const char **value, gpuread
     case GPUREADY_OPTION_DEVICE:
         return require(**value, *value, "a device, such as cuda:0", err);
     case GPUREADY_OPTION_DRIVER:
-        /* Three digits, so that a CUDA version is not taken for a driver's. */
-        return require(
-            gr_equals(*value, "none") ||
-                (gr_is_version(*value) && version.parts[0] >= 100 && version.parts[0] < 1000),
-            *value, "a driver version, such as 580 or 580.95.05, or \"none\"", err);
+        return respell(arena, gr_read_typed_driver, value,
+                       "a driver version, such as 580 or 580.95.05, or \"none\"", err);
     case GPUREADY_OPTION_PYTHON_VERSION:
-        return require(gr_is_version(*value) && version.count >= 2 && version.count <= 3 &&
-                           version.parts[0] >= 2 && version.parts[0] <= 3,
-                       *value, "a Python version, such as 3.12", err);
+        return respell(arena, gr_read_typed_python, value,
+                       "a Python version, such as 3.12 or 3.13t", err);
     case GPUREADY_OPTION_GPU:
         return require(**value, *value, "a GPU's name", err);
     default:
@@ -140,8 +151,10 @@ gpuready_status gpuready_options_set(gpuready_options *options, gpuready_option 
     gr_arena *arena = &options->arena;
     gr_names *list = list_of(options, option);
     arena->exhausted = false;
-    if (value)
-        GR_TRY(check(option, &value, err));
+    gpuready_status status = value ? check(arena, option, &value, err) : GPUREADY_OK;
+    if (arena->exhausted)
+        return gr_fail_memory(err);
+    GR_TRY(status);
     if (list && value)
         return extend(arena, list, value, option == GPUREADY_OPTION_DEVICE ? ',' : '\0', err);
     if (list)

@@ -1,10 +1,36 @@
 #include "diagnosis/what_if.h"
 
+#include <string.h>
+
 #include "base/error.h"
+#include "tables/typed_gpus.h"
+
+/* The options, with the GPUs in them looked up. */
+typedef struct supposition {
+    const gpuready_options *options;
+    gr_typed_gpus gpus;
+    gr_fact arch; /* unknown if neither --arch nor a GPU gives one */
+} supposition;
 
 static bool differs(gr_fact fact, const char *supposed)
 {
     return supposed && !gr_is(fact, supposed);
+}
+
+static gpuready_status read_options(const gpuready_options *options, const gr_tables *tables,
+                                    gr_arena *arena, supposition *what_if, gpuready_error *err)
+{
+    *what_if = (supposition){options};
+    GR_EACH (const char *const, typed, options->gpus)
+        GR_TRY(gr_read_typed_gpus(tables, arena, *typed, "--gpu", &what_if->gpus, err));
+    if (options->values[GPUREADY_OPTION_ARCH])
+        what_if->arch =
+            gr_fact_text(gr_copy(arena, options->values[GPUREADY_OPTION_ARCH]), "--arch");
+    GR_EACH (const gr_gpu, gpu, what_if->gpus)
+        if (gr_tables_is_only_on_arm(tables, gpu))
+            gr_fact_fill(&what_if->arch,
+                         gr_fact_text("aarch64", "--gpu, which needs that processor"));
+    return GPUREADY_OK;
 }
 
 /* A Windows environment is one for Windows, whichever system reads it. */
@@ -14,10 +40,19 @@ static const char *supposed_os(const gpuready_options *options, const gr_facts *
     return !os && gr_known(facts->python.platform) ? "windows" : os;
 }
 
-bool gr_supposes_other_system(const gpuready_options *options, const gr_facts *facts)
+static bool is_other_system(const supposition *what_if, const gr_facts *facts)
 {
-    return differs(facts->system.os, supposed_os(options, facts)) ||
-           differs(facts->system.arch, options->values[GPUREADY_OPTION_ARCH]);
+    return differs(facts->system.os, supposed_os(what_if->options, facts)) ||
+           differs(facts->system.arch, what_if->arch.text);
+}
+
+bool gr_supposes_other_system(const gpuready_options *options, const gr_tables *tables,
+                              const gr_facts *facts)
+{
+    supposition what_if;
+    gpuready_error ignored; /* gr_apply_what_if reports it */
+    return read_options(options, tables, facts->arena, &what_if, &ignored) == GPUREADY_OK &&
+           is_other_system(&what_if, facts);
 }
 
 bool gr_needs_own_hardware(const gpuready_options *options, const gr_facts *facts)
@@ -53,8 +88,9 @@ static void forget_circumstances(gr_facts *facts)
                         .pci_id = gpu->pci_id};
 }
 
-static void suppose_system(const gpuready_options *options, gr_facts *facts)
+static void suppose_system(const supposition *what_if, gr_facts *facts)
 {
+    const gpuready_options *options = what_if->options;
     gr_system *system = &facts->system;
     const char *os = options->values[GPUREADY_OPTION_OS];
     system->distribution = system->kernel = system->glibc = system->wsl = system->jetson =
@@ -64,7 +100,8 @@ static void suppose_system(const gpuready_options *options, gr_facts *facts)
     if (differs(system->os, os) && gr_equals(os, "macos"))
         system->arch = gr_fact_text("aarch64", "--os");
     replace(facts, &system->os, supposed_os(options, facts), os ? "--os" : "the Python's layout");
-    replace(facts, &system->arch, options->values[GPUREADY_OPTION_ARCH], "--arch");
+    if (gr_known(what_if->arch))
+        system->arch = what_if->arch;
 }
 
 static void add_unnamed_gpu(gr_facts *facts, const char *vendor, const char *option)
@@ -75,24 +112,12 @@ static void add_unnamed_gpu(gr_facts *facts, const char *vendor, const char *opt
                         .architecture = gr_fact_unknown("no --gpu was given")};
 }
 
-static gpuready_status suppose_gpus(const gpuready_options *options, const gr_tables *tables,
-                                    gr_facts *facts, gpuready_error *err)
+static void suppose_gpus(const supposition *what_if, gr_facts *facts)
 {
     facts->gpus.count = 0;
     facts->system.gpus_listed = gr_fact_flag(true, "--gpu");
-    GR_EACH (const char *const, name, options->gpus) {
-        if (gr_equals(*name, "none"))
-            continue;
-        gr_gpu *gpu = gr_facts_add(facts, gpus);
-        if (!gpu)
-            return gr_fail_memory(err);
-        if (!gr_tables_identify_gpu(tables, gr_copy(facts->arena, *name), "--gpu", gpu))
-            return gr_fail(err, GPUREADY_ERR_ARGUMENT,
-                           "unknown GPU \"%s\"; give its full product name, its compute capability "
-                           "(such as 8.6) or its AMD target (such as gfx1100)",
-                           *name);
-    }
-    return GPUREADY_OK;
+    GR_EACH (const gr_gpu, gpu, what_if->gpus)
+        gr_list_push(facts->arena, &facts->gpus, *gpu);
 }
 
 static void suppose_driver(const gpuready_options *options, gr_facts *facts)
@@ -110,24 +135,37 @@ static void suppose_driver(const gpuready_options *options, gr_facts *facts)
         facts->amd.kfd_loaded = gr_fact_flag(true, "--gpu");
 }
 
+static void suppose_python(const gpuready_options *options, gr_facts *facts)
+{
+    gr_python *python = &facts->python;
+    const char *version = options->values[GPUREADY_OPTION_PYTHON_VERSION];
+    if (version) {
+        gr_span numbers = {version, strcspn(version, "t")};
+        python->version = gr_fact_text(gr_copy_span(facts->arena, numbers), "--python-version");
+        python->free_threaded = gr_fact_flag(version[numbers.length] == 't', "--python-version");
+    }
+    const char *installer = options->values[GPUREADY_OPTION_INSTALLER];
+    if (gr_has_word("mamba micromamba pixi", installer)) {
+        replace(facts, &python->conda_tool, installer, "--installer");
+        installer = "conda";
+    }
+    replace(facts, &python->installer, installer, "--installer");
+}
+
 gpuready_status gr_apply_what_if(const gpuready_options *options, const gr_tables *tables,
                                  gr_facts *facts, gpuready_error *err)
 {
-    replace(facts, &facts->python.version, options->values[GPUREADY_OPTION_PYTHON_VERSION],
-            "--python-version");
-    if (options->values[GPUREADY_OPTION_PYTHON_VERSION])
-        facts->python.free_threaded = gr_fact_flag(false, "--python-version");
-    replace(facts, &facts->python.installer, options->values[GPUREADY_OPTION_INSTALLER],
-            "--installer");
-
-    bool other_system = gr_supposes_other_system(options, facts);
+    supposition what_if;
+    GR_TRY(read_options(options, tables, facts->arena, &what_if, err));
+    suppose_python(options, facts);
+    bool other_system = is_other_system(&what_if, facts);
     if (!other_system && !options->values[GPUREADY_OPTION_DRIVER] && !options->gpus.count)
         return GPUREADY_OK;
     forget_circumstances(facts);
     if (other_system)
-        suppose_system(options, facts);
+        suppose_system(&what_if, facts);
     if (options->gpus.count) {
-        GR_TRY(suppose_gpus(options, tables, facts, err));
+        suppose_gpus(&what_if, facts);
     } else if (gr_is(facts->system.os, "macos") && !facts->gpus.count) {
         facts->system.gpus_listed = gr_fact_flag(true, "--os");
         if (gr_is(facts->system.arch, "aarch64"))

@@ -6,7 +6,8 @@
 #include "tables/tables.h"
 
 /* Do the options describe a system other than the one in `facts`? */
-bool gr_supposes_other_system(const gpuready_options *options, const gr_facts *facts);
+bool gr_supposes_other_system(const gpuready_options *options, const gr_tables *tables,
+                              const gr_facts *facts);
 
 /* Do they leave anything to learn from that machine's own hardware? */
 bool gr_needs_own_hardware(const gpuready_options *options, const gr_facts *facts);

@@ -1,5 +1,7 @@
 #include "facts/vendors.h"
 
+#include "base/version.h"
+
 /* In order of preference. */
 static const struct {
     const char *name, *title, *accelerator;
@@ -50,4 +52,14 @@ const gr_gpu *gr_first_training_gpu(const gr_facts *facts, const char *vendor)
             if (gr_is(gpu->vendor, vendor ? vendor : vendors[i].name) && gr_can_train(gpu))
                 return gpu;
     return NULL;
+}
+
+const char *gr_nvidia_driver_of_windows(gr_arena *arena, const char *version)
+{
+    /* It is the last five digits. Other vendors' third number is not from 10 to 19. */
+    gr_version windows = gr_version_of(version);
+    if (windows.count != 4 || windows.parts[2] / 10 != 1 || windows.parts[3] > 9999)
+        return NULL;
+    int digits = windows.parts[2] % 10 * 10000 + windows.parts[3];
+    return gr_format(arena, "%d.%02d", digits / 100, digits % 100);
 }

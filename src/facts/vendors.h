@@ -17,4 +17,8 @@ const char *gr_vendor_of_build(const gr_build *build);
 /* The first GPU of `vendor`, or of any vendor for NULL, that is worth training on. */
 const gr_gpu *gr_first_training_gpu(const gr_facts *facts, const char *vendor);
 
+/* NVIDIA's own number for a driver that Windows numbers otherwise: 32.0.15.6094 is 560.94. NULL if
+ * `version`, which may be NULL, is not one of NVIDIA's. */
+const char *gr_nvidia_driver_of_windows(gr_arena *arena, const char *version);
+
 #endif

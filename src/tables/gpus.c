@@ -51,7 +51,8 @@ static bool is_separator(char c)
 }
 
 /* In a pattern, # is any digit and a space is any separators, or none. A match may not end inside
- * a run of letters or of digits: "a10" is in "A10G", but not in "A100". */
+ * a run of letters or of digits: "a10" is in "A10G", but not in "A100". One of two characters is
+ * too weak to allow even that: "p4" is not in "p4d". */
 static match match_at(gr_span pattern, gpu_name name, size_t at)
 {
     const char *text = name.text.data;
@@ -73,6 +74,7 @@ static match match_at(gr_span pattern, gpu_name name, size_t at)
     if (at == end)
         return !name.cut_short ? MATCH_WHOLE : digits >= 2 ? MATCH_LIKELY : MATCH_POSSIBLE;
     bool runs_on = is_digit(text[at - 1]) ? is_digit(text[at]) : is_letter(text[at]);
+    runs_on |= pattern.length <= 2 && !is_separator(text[at]);
     return runs_on ? MATCH_NONE : MATCH_WHOLE;
 }
 
@@ -195,6 +197,12 @@ void gr_complete_gpus(const gr_tables *tables, gr_facts *facts)
         if (row && gr_equals(row->kind, "arm"))
             gr_fill_from_tables(tables, &facts->system.arch, "aarch64");
     }
+}
+
+bool gr_tables_is_only_on_arm(const gr_tables *tables, const gr_gpu *gpu)
+{
+    const gr_gpu_row *row = find_by_name(tables, gpu);
+    return row && gr_equals(row->kind, "arm");
 }
 
 static bool is_capability(const char *text)

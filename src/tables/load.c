@@ -63,6 +63,7 @@ static const value_kind a_version = {"a version", gr_is_version},
                         a_name = {"a lower-case name", NULL, LOWER_CASE DIGITS "-_."},
                         names = {"a list of lower-case names", NULL, LOWER_CASE DIGITS "-_. "},
                         options = {"a list of options", NULL, LOWER_CASE UPPER_CASE DIGITS "-_.= "},
+                        types = {"a list such as p2.8xlarge=8", NULL, LOWER_CASE DIGITS "-_.= "},
                         patterns = {"a list of name patterns", NULL, LOWER_CASE DIGITS "#, "},
                         pci_ids = {"a list of hexadecimal ids", NULL, DIGITS "abcdef- "},
                         a_vendor = {"nvidia, amd, intel, apple or other",
@@ -117,6 +118,10 @@ static const column gpu_columns[] = {
     OPTIONAL(gr_gpu_row, kind, a_kind),
     OPTIONAL(gr_gpu_row, pci_ids, pci_ids),
     OPTIONAL(gr_gpu_row, names, patterns), {0}};
+static const column instance_columns[] = {
+    OPTIONAL(gr_instance_row, family, a_name),
+    NEEDED(gr_instance_row, gpu, a_sentence),
+    NEEDED(gr_instance_row, types, types), {0}};
 static const column override_columns[] = {
     NEEDED(gr_override_row, targets, names),
     NEEDED(gr_override_row, runs_as, a_name),
@@ -302,6 +307,8 @@ static gpuready_status read_tables(reader *in, const json_t *root, gr_tables *ta
     READ_TABLE(in, root, "vendors", vendor_columns, &tables->vendors);
     READ_TABLE(in, root, "gpus", gpu_columns, &tables->gpus);
     READ_TABLE(in, root, "gfx_overrides", override_columns, &tables->overrides);
+    if (json_object_get(root, "instances"))
+        READ_TABLE(in, root, "instances", instance_columns, &tables->instances);
     if (json_object_get(root, "old_releases"))
         READ_TABLE(in, root, "old_releases", old_releases_columns, &tables->old_releases);
 
@@ -357,11 +364,16 @@ gpuready_status gr_tables_load(gr_arena *arena, const char *path, const gr_table
 {
     gr_tables *loaded = NULL, *built_in = NULL;
     GR_TRY(load(arena, path, &loaded, err));
-    /* The first files of this format lack that table. */
-    if (loaded && !loaded->old_releases.count)
+    if (path)
         GR_TRY(load(arena, NULL, &built_in, err));
-    if (built_in)
-        loaded->old_releases = built_in->old_releases;
+    if (loaded && built_in) {
+        loaded->built_in_date = built_in->date;
+        /* The first files of this format lack these two tables. */
+        if (!loaded->old_releases.count)
+            loaded->old_releases = built_in->old_releases;
+        if (!loaded->instances.count)
+            loaded->instances = built_in->instances;
+    }
     *tables = loaded;
     return GPUREADY_OK;
 }

@@ -24,6 +24,12 @@ typedef struct gr_gpu_row {
     const char *vendor, *architecture, *kind, *pci_ids, *names;
 } gr_gpu_row;
 
+/* A family of a cloud's machines. `types` is spaced, each with its count of GPUs: "p2.8xlarge=8".
+ */
+typedef struct gr_instance_row {
+    const char *family, *gpu, *types;
+} gr_instance_row;
+
 typedef struct gr_override_row {
     const char *targets, *runs_as, *value;
 } gr_override_row;
@@ -61,11 +67,13 @@ typedef struct gr_framework_rows {
 
 struct gr_tables {
     const char *date;
-    const char *source; /* what a fact that follows from the tables cites */
+    const char *built_in_date; /* set only where a file stands in for the built-in tables */
+    const char *source;        /* what a fact that follows from the tables cites */
     GR_LIST(gr_cuda_row) cuda;
     GR_LIST(gr_generation_row) generations;
     GR_LIST(gr_vendor_row) vendors;
     GR_LIST(gr_gpu_row) gpus;
+    GR_LIST(gr_instance_row) instances;
     GR_LIST(gr_override_row) overrides;
     GR_LIST(gr_old_releases_row) old_releases;
     GR_LIST(gr_framework_rows) frameworks;

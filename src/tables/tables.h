@@ -16,10 +16,13 @@ gpuready_status gr_tables_load(gr_arena *arena, const char *path, const gr_table
 /* As "2026-12-25". */
 const char *gr_tables_date(const gr_tables *tables);
 
-/* Fills the vendor, name and architecture of `gpu` from what a user typed: a product name, a
+/* Fills the vendor, name and architecture of `gpu` from a product name, a
  * capability such as "8.6", or a target such as "gfx1100". False if it is none of them. */
 bool gr_tables_identify_gpu(const gr_tables *tables, const char *typed, const char *source,
                             gr_gpu *gpu);
+
+/* Does the GPU's name show that it comes only with an Arm processor, as a GB10 does? */
+bool gr_tables_is_only_on_arm(const gr_tables *tables, const gr_gpu *gpu);
 
 /* Fills the unknown facts that follow from known ones, citing the tables: a GPU's vendor,
  * architecture and whether it is integrated, from its PCI id or name; the driver's CUDA level from

@@ -156,7 +156,11 @@ def probe(
 
 
 def require_gpu(
-    framework: str | None = None, *, probe: bool = False, timeout: float | None = None, strict: bool = False
+    framework: str | None = None,
+    *,
+    probe: bool = False,
+    timeout: float | None = None,
+    strict: bool = False,
 ) -> Report | None:
     """Raises NotReadyError, with the cause and the fix, if `doctor` finds the GPU unusable.
 
