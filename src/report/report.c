@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "advice/for_r.h"
+#include "base/credentials.h"
 #include "base/error.h"
 
 gpuready_report *gr_report_create(void)
@@ -19,17 +20,12 @@ void gpuready_report_destroy(gpuready_report *report)
     free(report);
 }
 
-static const char *shown(gr_arena *arena, const char *text)
-{
-    return text ? gr_printable(arena, text) : NULL;
-}
-
 static const gpuready_step *shown_steps(gr_arena *arena, gr_steps steps)
 {
     gpuready_step *safe = gr_arena_alloc(arena, steps.count * sizeof *safe);
     for (size_t i = 0; safe && i < steps.count; i++)
-        safe[i] = (gpuready_step){shown(arena, steps.items[i].text),
-                                  shown(arena, steps.items[i].command)};
+        safe[i] = (gpuready_step){gr_presentable(arena, steps.items[i].text),
+                                  gr_presentable(arena, steps.items[i].command)};
     return safe;
 }
 
@@ -43,13 +39,13 @@ gpuready_severity gr_severity_of(gr_weight weight)
 static gpuready_finding shown_finding(gr_arena *arena, gr_finding *finding)
 {
     GR_EACH (gpuready_evidence, evidence, finding->evidence)
-        *evidence =
-            (gpuready_evidence){shown(arena, evidence->fact), shown(arena, evidence->source)};
+        *evidence = (gpuready_evidence){gr_presentable(arena, evidence->fact),
+                                        gr_presentable(arena, evidence->source)};
     return (gpuready_finding){
         .code = gr_cause_code(finding->cause),
         .severity = gr_severity_of(finding->weight),
         .framework = finding->framework,
-        .message = shown(arena, finding->message),
+        .message = gr_presentable(arena, finding->message),
         .evidence = finding->evidence.items,
         .evidence_count = finding->evidence.count,
         .fix = shown_steps(arena, finding->fix),
@@ -60,9 +56,9 @@ static gpuready_finding shown_finding(gr_arena *arena, gr_finding *finding)
 static gpuready_device_result shown_device(gr_arena *arena, const gr_listed_device *device,
                                            gr_device_verdict verdict)
 {
-    return (gpuready_device_result){.id = shown(arena, gr_text_or(device->id, "")),
-                                    .name = shown(arena, device->name.text),
-                                    .uuid = shown(arena, device->uuid.text),
+    return (gpuready_device_result){.id = gr_presentable(arena, gr_text_or(device->id, "")),
+                                    .name = gr_presentable(arena, device->name.text),
+                                    .uuid = gr_presentable(arena, device->uuid.text),
                                     .is_gpu = gr_true(device->is_gpu),
                                     .status = verdict.status,
                                     .cause = gr_cause_code(verdict.cause)};
@@ -91,15 +87,15 @@ gpuready_status gr_report_recommend(gpuready_report *report, const char *framewo
     if (!recommendation)
         return gr_fail_memory(err);
     gr_steps steps = gr_steps_for_r(&report->facts, choice->steps);
-    *recommendation =
-        (gpuready_recommendation){.framework = framework,
-                                  .version = shown(arena, choice->version),
-                                  .build = shown(arena, choice->build),
-                                  .index_url = shown(arena, choice->index_url),
-                                  .command = shown(arena, choice->command),
-                                  .reason = shown(arena, choice->reason ? choice->reason : ""),
-                                  .steps = shown_steps(arena, steps),
-                                  .step_count = steps.count};
+    *recommendation = (gpuready_recommendation){
+        .framework = framework,
+        .version = gr_presentable(arena, choice->version),
+        .build = gr_presentable(arena, choice->build),
+        .index_url = gr_presentable(arena, choice->index_url),
+        .command = gr_presentable(arena, choice->command),
+        .reason = gr_presentable(arena, choice->reason ? choice->reason : ""),
+        .steps = shown_steps(arena, steps),
+        .step_count = steps.count};
     report->recommendation = recommendation;
     return GPUREADY_OK;
 }
