@@ -13,6 +13,7 @@
     X(installer,       TEXT, "installer")              /* pip, uv, uv-project, conda */ \
     X(conda_tool,      TEXT, "conda program")          /* conda, mamba, micromamba, pixi */ \
     X(project,         TEXT, "project file")           /* the pyproject.toml of a uv project */ \
+    X(manager,         TEXT, "project managed by")     /* uv, pixi, poetry, pdm, pipenv, hatch */ \
     X(has_pip,         FLAG, "pip installed") \
     X(system_managed,  FLAG, "managed by the system")  /* PEP 668: pip refuses to install */ \
     X(platform,        TEXT, "Python built for")       /* win64, win32; unknown on other systems */ \
