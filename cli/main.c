@@ -28,6 +28,19 @@ static void print_help(const command *target)
     print_options(target);
 }
 
+/* A command may take minutes, so a clash among its files is refused before it starts. */
+static bool outputs_are_safe(const invocation *call)
+{
+    const char *paths[3];
+    size_t count = 0;
+    if (given(call, SAVE_HEALTHY))
+        paths[count++] = given(call, SAVE_HEALTHY);
+    if (given(call, SAVE_METRICS))
+        paths[count++] = given(call, SAVE_METRICS);
+    paths[count++] = "/dev/stdout";
+    return gpuready_check_output_paths(call->options, paths, count, NULL) == GPUREADY_OK;
+}
+
 static int run_command(const command *target, char **words)
 {
     invocation call = {0};
@@ -42,6 +55,8 @@ static int run_command(const command *target, char **words)
     else if (target->operand && target->operand[0] != '[' && !call.operand)
         status = complain("%s needs a %s; see gpuready %s --help", target->name, target->operand,
                           target->name);
+    else if ((target->takes & TAKES_PROBING) && !outputs_are_safe(&call))
+        status = complain("%s", gpuready_last_error()->message);
     else
         status = target->run(&call);
     gpuready_options_destroy(call.options);

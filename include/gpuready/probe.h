@@ -25,6 +25,12 @@ GPUREADY_API GPUREADY_MUST_USE gpuready_status gpuready_probe(const gpuready_opt
 /* How long the load of gpuready_probe should take, for a progress bar; 0 at the quick level. */
 GPUREADY_API double gpuready_probe_planned_seconds(const gpuready_options *options);
 
+/* For a program that will save reports at `paths`, before it starts the work. Fails with
+ * GPUREADY_ERR_ARGUMENT if one of them leads to a file that the options read, such as a host file,
+ * or if two lead to one file. */
+GPUREADY_API GPUREADY_MUST_USE gpuready_status gpuready_check_output_paths(
+    const gpuready_options *options, const char *const *paths, size_t count, gpuready_error *err);
+
 /* Answers "does this GPU work?" for a long-running program, and remembers its answers: each
  * success, a finished search, and a failure of GPU 0. It numbers the GPUs from 0, in the order of
  * gpuready_list. Any number of threads may use one checker; it probes a GPU for one of them at a

@@ -80,8 +80,8 @@ typedef struct gpuready_device_result {
 
 typedef enum gpuready_format {
     GPUREADY_FORMAT_TEXT = 0,
-    GPUREADY_FORMAT_JSON = 1,       /* whole: gpuready_explain reads it back */
-    GPUREADY_FORMAT_MARKDOWN = 2,   /* for bug reports: no user name, home path or credential */
+    GPUREADY_FORMAT_JSON = 1,       /* gpuready_explain reads it back */
+    GPUREADY_FORMAT_MARKDOWN = 2,   /* for bug reports: no names of people or their folders */
     GPUREADY_FORMAT_PROMETHEUS = 3, /* the text format that node_exporter collects */
     /* These two are only for a report on nodes. A busy or undecided node is in neither. */
     GPUREADY_FORMAT_HOST_FILE = 4,   /* the ready ones, one a line, for mpirun; empty for none */
@@ -123,8 +123,11 @@ GPUREADY_API GPUREADY_MUST_USE gpuready_status gpuready_report_render(const gpur
                                                                       unsigned flags, char **text,
                                                                       gpuready_error *err);
 
-/* Writes the report to a file that all may read. The file is replaced in one step, so that a reader
- * never sees half of it, and a failure leaves the old one as it was. */
+/* Writes the report to the file that `path` leads to, keeping its links, mode and owner. All may
+ * read a new file. It is replaced in one step, so that a reader never sees half of it and a failure
+ * leaves the old one, unless it can only be overwritten in place, as a hard link or a mount point
+ * can. /dev/stdout and a FIFO are written to as streams; a FIFO has five seconds to get a reader.
+ */
 GPUREADY_API GPUREADY_MUST_USE gpuready_status gpuready_report_save(const gpuready_report *report,
                                                                     gpuready_format format,
                                                                     const char *path,

@@ -21,6 +21,9 @@ gr_file_error gr_file_system_size(const char *path, uint64_t *size);
  * run. UV_EACCES means that its mode forbids it, and UV_EPERM that a cgroup does. */
 gr_file_error gr_may_open_device(const char *path);
 
+/* Has the file permissions beyond its mode and owner, which a copy of it would lack? */
+bool gr_has_access_control_list(const char *path);
+
 /* For a process that may well crash, and should leave no file or dialog behind if it does. */
 void gr_forbid_core_dumps(void);
 

@@ -225,7 +225,9 @@ void gr_write_text(gr_page *page)
         write_finding(page, report->findings.items, YELLOW, "Undecided", true);
     else if (verdict == GPUREADY_NOT_READY)
         write_finding(page, report->findings.items, RED,
-                      report->recommendation ? "Nothing fits" : "Not ready", true);
+                      report->recommendation && !report->recommendation->version ? "Nothing fits"
+                                                                                 : "Not ready",
+                      true);
     else if (report->recommendation)
         write_recommendation(page, report->recommendation);
     else

@@ -145,10 +145,7 @@ def test_a_trap_that_an_option_names_is_refused(gpuready, tmp_path, option, kind
     make_trap(tmp_path / "trap", kind)
     words = ["probe", "--backend", "cpu"] if option == "--prometheus" else ["doctor"]
     result = gpuready(*words, option, "trap")
-    if (option, kind) == ("--prometheus", "loop"):  # a link that leads nowhere is replaced
-        assert "gpuready_" in (tmp_path / "trap").read_text()
-    else:
-        assert result.returncode == 2 and "trap" in result.stderr
+    assert result.returncode == 2 and "trap" in result.stderr
 
 
 def test_probes_leak_nothing(build_dir):

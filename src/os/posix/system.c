@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 #include <uv.h>
 
@@ -47,6 +48,11 @@ gr_file_error gr_may_open_device(const char *path)
     int result = uv_fs_access(NULL, &request, path, R_OK | W_OK, NULL);
     uv_fs_req_cleanup(&request);
     return result;
+}
+
+bool gr_has_access_control_list(const char *path)
+{
+    return getxattr(path, "system.posix_acl_access", NULL, 0) > 0;
 }
 
 void gr_forbid_core_dumps(void)

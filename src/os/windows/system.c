@@ -36,6 +36,13 @@ static void end_as_crashed(int signal_number)
     TerminateProcess(GetCurrentProcess(), STATUS_STACK_BUFFER_OVERRUN);
 }
 
+/* Every file has one, and a new file would get its folder's instead. */
+bool gr_has_access_control_list(const char *path)
+{
+    (void)path;
+    return true;
+}
+
 void gr_forbid_core_dumps(void)
 {
     SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
