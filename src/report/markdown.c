@@ -10,7 +10,7 @@ static void write_fenced(gr_page *page, const char *language, void (*write)(gr_p
     gr_arena *arena = page->text.arena;
     gr_page inner = {page->report, page->facts, {arena}, GPUREADY_RENDER_VERBOSE};
     write(&inner);
-    const char *content = gr_redact(arena, &page->facts.system, gr_text_string(&inner.text));
+    const char *content = gr_redact(arena, page->report, gr_text_string(&inner.text));
 
     gr_text fence = {arena};
     gr_text_add(&fence, "```");
