@@ -5,9 +5,7 @@
 
 #include "base/decode.h"
 #include "base/error.h"
-#include "diagnosis/request.h"
-#include "diagnosis/saved_report.h"
-#include "sources/paste/paste.h"
+#include "diagnosis/text_parts.h"
 
 /* Enough of a stream to tell that it is binary. */
 enum {
@@ -22,27 +20,15 @@ static gpuready_status fail_too_large(gpuready_error *err)
                    GPUREADY_EXPLAIN_LIMIT >> 20);
 }
 
-static gpuready_status read_facts(gr_request *request, gr_arena *scratch, gpuready_error *err)
-{
-    gr_facts *facts = &request->report->facts;
-    gr_span text;
-    gr_saved_report saved;
-    GR_TRY(gr_decode_text(scratch, *(const gr_span *)request->input, &text, err));
-    GR_TRY(gr_read_saved_report(text, facts, &saved, err));
-    request->report->nodes = saved.nodes;
-    request->report->pairs = saved.pairs;
-    request->report->allreduce = saved.allreduce;
-    if (!request->framework || saved.nodes.count) /* nodes cannot be judged anew */
-        request->framework = saved.framework;
-    return saved.found ? GPUREADY_OK : gr_read_paste(text, facts, err);
-}
-
 static gpuready_status explain(gr_request *request, gpuready_error *err)
 {
     gr_arena scratch = {0};
-    gpuready_status status = read_facts(request, &scratch, err);
+    gr_span text;
+    gpuready_status status = gr_decode_text(&scratch, *(const gr_span *)request->input, &text, err);
+    if (status == GPUREADY_OK)
+        status = gr_judge_text(request, text, &scratch, err);
     gr_arena_release(&scratch);
-    return status == GPUREADY_OK ? gr_judge_request(request, err) : status;
+    return status;
 }
 
 gpuready_status gpuready_explain(const gpuready_options *options, const void *bytes, size_t size,

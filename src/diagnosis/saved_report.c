@@ -12,18 +12,49 @@ enum {
     CLUSTER_REPORT_LIMIT = 64 << 20
 };
 
-/* The text from the brace that opens a report, or an empty span. Ours start with "schema"; one that
- * a JSON tool has reordered is known by its keys, if it is the whole text. */
-static gr_span find_report(gr_span text)
+/* The object that opens `text`. One that is cut short ends with the text, or with the line on which
+ * a string is left open. */
+static gr_span measure_object(gr_span text)
 {
-    const char *key = gr_span_find(text, "\"schema\"");
-    if (!key || !gr_span_find(text, "\"verdict\""))
-        return (gr_span){0};
-    gr_span before = gr_span_trim((gr_span){text.data, (size_t)(key - text.data)});
-    if (gr_span_ends_with(before, "{"))
-        return gr_span_skip(text, (size_t)(before.data - text.data) + before.length - 1);
-    return gr_span_starts_with(text, "{") && gr_span_find(text, "\"findings\"") ? text
-                                                                                : (gr_span){0};
+    size_t depth = 0;
+    bool in_string = false;
+    for (size_t i = 0; i < text.length; i++) {
+        char c = text.data[i];
+        if (in_string) {
+            if (c == '\n')
+                return (gr_span){text.data, i};
+            in_string = c != '"';
+            i += c == '\\';
+        } else if (c == '}' && --depth == 0) {
+            return (gr_span){text.data, i + 1};
+        } else {
+            in_string = c == '"';
+            depth += c == '{';
+        }
+    }
+    return text;
+}
+
+/* Ours start with "schema", and with "cause" once a JSON tool has sorted their keys. In any other
+ * order, a report is known only at the start of the text. */
+static bool may_open_report(gr_span text, const char *brace)
+{
+    gr_span members = gr_span_trim(gr_span_skip(text, (size_t)(brace - text.data) + 1));
+    return brace == text.data || gr_span_starts_with(members, "\"schema\"") ||
+           gr_span_starts_with(members, "\"cause\"");
+}
+
+/* Takes the next object that has a report's keys off `*rest`, which is a part of `text`. */
+static bool take_report(gr_span text, gr_span *rest, gr_span *report)
+{
+    for (const char *brace; (brace = gr_span_find(*rest, "{"));) {
+        *rest = gr_span_skip(*rest, (size_t)(brace - rest->data));
+        *report = may_open_report(text, brace) ? measure_object(*rest) : (gr_span){brace, 1};
+        *rest = gr_span_skip(*rest, report->length);
+        if (gr_span_find(*report, "\"schema\"") && gr_span_find(*report, "\"verdict\""))
+            return true;
+    }
+    return false;
 }
 
 static gpuready_status read_parsed(const json_t *json, gr_facts *facts, gr_saved_report *saved,
@@ -57,32 +88,37 @@ static gpuready_status read_parsed(const json_t *json, gr_facts *facts, gr_saved
     return GPUREADY_OK;
 }
 
+/* Amid other text, a mangled report is no error: that text is still there to read. */
+static gpuready_status read_report(gr_span report, bool opens_text, gr_facts *facts,
+                                   gr_saved_report *saved, gpuready_error *err)
+{
+    size_t limit = gr_span_find(report, "\"nodes\"") ? CLUSTER_REPORT_LIMIT : REPORT_LIMIT;
+    if (report.length > limit)
+        return opens_text ? gr_fail(err, GPUREADY_ERR_LIMIT,
+                                    "a saved report may take at most %zu MiB", limit >> 20)
+                          : GPUREADY_OK;
+    json_error_t problem;
+    json_t *json = gr_json_parse(facts->arena, report, 0, &problem);
+    if (json) {
+        gpuready_status status = read_parsed(json, facts, saved, err);
+        json_decref(json);
+        saved->text = report;
+        return status;
+    }
+    if (facts->arena->exhausted)
+        return gr_fail_memory(err);
+    return opens_text
+               ? gr_fail(err, GPUREADY_ERR_FORMAT, "the saved report is damaged at line %d: %s",
+                         problem.line, problem.text)
+               : GPUREADY_OK;
+}
+
 gpuready_status gr_read_saved_report(gr_span text, gr_facts *facts, gr_saved_report *saved,
                                      gpuready_error *err)
 {
     *saved = (gr_saved_report){0};
     text = gr_span_trim(text);
-    gr_span report = find_report(text);
-    if (!report.length)
-        return GPUREADY_OK;
-
-    size_t limit = gr_span_find(report, "\"nodes\"") ? CLUSTER_REPORT_LIMIT : REPORT_LIMIT;
-    json_error_t problem;
-    json_t *json = gr_json_parse(facts->arena, (gr_span){report.data, GR_MIN(report.length, limit)},
-                                 JSON_DISABLE_EOF_CHECK, &problem);
-    if (json) {
-        gpuready_status status = read_parsed(json, facts, saved, err);
-        json_decref(json);
-        return status;
-    }
-    if (facts->arena->exhausted)
-        return gr_fail_memory(err);
-    /* Amid other text, a mangled report still leaves that text to read. */
-    if (report.data != text.data)
-        return GPUREADY_OK;
-    if (report.length > limit)
-        return gr_fail(err, GPUREADY_ERR_LIMIT, "a saved report may take at most %zu MiB",
-                       limit >> 20);
-    return gr_fail(err, GPUREADY_ERR_FORMAT, "the saved report is damaged at line %d: %s",
-                   problem.line, problem.text);
+    for (gr_span rest = text, report; !saved->found && take_report(text, &rest, &report);)
+        GR_TRY(read_report(report, report.data == text.data, facts, saved, err));
+    return GPUREADY_OK;
 }

@@ -9,11 +9,13 @@
 /* clang-format off */
 #define GR_SYMPTOM_KINDS(X) \
     /* Outcomes */ \
-    X(gpu_in_use,           false) \
+    X(gpu_in_use,           false) /* the programs that print this, if only some do */ \
+    X(layers_offloaded,     false) /* by llama.cpp */ \
+    X(complaint,            false) /* the program that is said not to use the GPU */ \
     X(recovered,            false) /* a framework that had no GPU later reports one */ \
     X(gpu_error,            true)  /* one that names no cause */ \
     X(no_device,            true) \
-    X(on_cpu,               true) \
+    X(on_cpu,               true)  /* the program, or "listed" for a mere list of devices */ \
     X(program_failed,       false) /* perhaps over something else than the GPU */ \
     X(unix_shell,           false) \
     X(mac_mentioned,        false) \
@@ -23,6 +25,8 @@
     X(gpu_unreadable,       true) \
     X(memory_error,         true) \
     X(ecc_counted,          false) /* perhaps long ago */ \
+    X(ecc_in_lifetime,      false) /* counted since the GPU was made */ \
+    X(nvlinks_inactive,     false) \
     X(link_error,           true) \
     X(link_doubted,         false) /* narrow, or logging errors */ \
     X(wrong_result,         true) \
@@ -44,6 +48,7 @@
     X(image_needs_cuda,     true)  /* the version */ \
     X(suspended,            false) \
     X(fabric_down,          true) \
+    X(fabric_manager_off,   false) \
     X(no_opencl_device,     true) \
     X(opencl_gpu_listed,    false) \
     X(hip_spoke,            false) \
@@ -68,7 +73,7 @@
     X(no_mig_instance,      false) \
     X(mig_unconfigured,     true) \
     X(device_busy,          true) \
-    X(compute_process,      false) \
+    X(compute_process,      false) /* its program, if that may host a framework */ \
     X(out_of_memory,        true) \
     X(memory_doubted,       true)  /* an allocation failed, for whatever reason */ \
     X(allocation_retried,   false) /* with a smaller size */ \

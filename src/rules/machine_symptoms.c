@@ -68,6 +68,62 @@ static void judge_absent_module(gr_inquiry *inquiry)
                "Build it for this kernel and load it, and read why if it refuses:");
 }
 
+/* These GPUs reach their processor by another link, and show a single PCIe lane. */
+static bool has_grace_gpu(const gr_facts *facts)
+{
+    GR_EACH (const gr_gpu, gpu, facts->gpus)
+        if (gr_contains(gpu->name.text, "GH200") ||
+            gr_span_ends_with(gr_span_of(gpu->name.text), "GB10"))
+            return true;
+    return false;
+}
+
+/* Is it a module on a baseboard, whose NVLinks are built in? A card has them only with a bridge. */
+static bool is_on_baseboard(const gr_gpu *gpu)
+{
+    static const char *const marks[] = {"SXM", "HBM3", "H20", "H800", "B200", "B300"};
+    const char *name = gpu->name.text;
+    for (size_t i = 0; i < GR_COUNT(marks); i++)
+        if (gr_contains(name, marks[i]))
+            return !gr_contains(name, "NVL") && !gr_contains(name, "PCIe") &&
+                   !gr_contains(name, "GH200");
+    return false;
+}
+
+/* A lone GPU has no peer to link to, and MIG turns the links off. */
+static bool should_have_nvlinks(const gr_facts *facts)
+{
+    size_t count = 0;
+    GR_EACH (const gr_gpu, gpu, facts->gpus) {
+        if (gr_true(gpu->mig_enabled))
+            return false;
+        count += is_on_baseboard(gpu);
+    }
+    return count > 1;
+}
+
+/* Only a machine with NVSwitches needs the Fabric Manager, and there CUDA does not start without
+ * it. Elsewhere the service is absent, or exits at once. */
+static void judge_fabric_manager(gr_inquiry *inquiry)
+{
+    const gr_facts *facts = inquiry->facts;
+    const gr_symptom *symptom = gr_seen(inquiry, "fabric_down");
+    bool failed = gr_seen_trouble(facts, inquiry->build);
+    bool may_need_it = !facts->gpus.count;
+    GR_EACH (const gr_gpu, gpu, facts->gpus)
+        may_need_it |= is_on_baseboard(gpu) || !gr_known(gpu->name) ||
+                       (failed && gr_has_word("8.0 9.0 10.0 10.3", gpu->architecture.text) &&
+                        !gr_contains(gpu->name.text, "PCI"));
+    if (!symptom && may_need_it && (failed || !gr_cuda_works(facts)))
+        symptom = gr_seen(inquiry, "fabric_manager_off");
+    if (symptom)
+        gr_suggest(gr_conclude_from(inquiry, symptom, GR_CAUSE_FABRIC_MANAGER, GR_PROBABLE,
+                                    "NVIDIA's Fabric Manager is not running, or was restarted "
+                                    "without a reset of the GPUs"),
+                   "sudo systemctl enable --now nvidia-fabricmanager",
+                   "Install the Fabric Manager of exactly the driver's version, and start it:");
+}
+
 /* Many slots are wired narrow, so this is the cause only of a paste that shows nothing else. */
 static void judge_link(gr_inquiry *inquiry)
 {
@@ -76,6 +132,10 @@ static void judge_link(gr_inquiry *inquiry)
     GR_EACH (const gr_gpu, gpu, inquiry->facts->gpus)
         if (gr_true(gpu->link_width) && gpu->link_width.number <= gpu->max_link_width.number / 4)
             width = &gpu->link_width;
+    if (has_grace_gpu(inquiry->facts))
+        return;
+    if (!symptom && should_have_nvlinks(inquiry->facts))
+        symptom = gr_seen(inquiry, "nvlinks_inactive");
     if ((!symptom && !width) || !gr_is(inquiry->facts->system.origin, "paste") || inquiry->build ||
         gr_seen_trouble(inquiry->facts, NULL))
         return;
@@ -90,9 +150,12 @@ static void judge_link(gr_inquiry *inquiry)
 static void judge_counted_errors(gr_inquiry *inquiry)
 {
     const gr_symptom *symptom = gr_seen(inquiry, "ecc_counted");
-    if (symptom &&
-        (!gr_cuda_works(inquiry->facts) || gr_seen_trouble(inquiry->facts, inquiry->build)))
-        gr_suggest(gr_conclude_from(inquiry, symptom, GR_CAUSE_MEMORY_FAULT, GR_ERROR,
+    gr_weight weight = symptom ? GR_ERROR : GR_PROBABLE;
+    bool failed = gr_seen_trouble(inquiry->facts, inquiry->build);
+    if (!symptom && failed)
+        symptom = gr_seen(inquiry, "ecc_in_lifetime");
+    if (symptom && (failed || !gr_cuda_works(inquiry->facts)))
+        gr_suggest(gr_conclude_from(inquiry, symptom, GR_CAUSE_MEMORY_FAULT, weight,
                                     "a GPU's memory has had uncorrectable errors"),
                    "sudo nvidia-smi --gpu-reset", "Reset it, and replace it if errors return:");
 }
@@ -240,6 +303,7 @@ void gr_judge_machine_symptoms(gr_inquiry *inquiry)
     judge_empty_bus(inquiry);
     judge_absent_module(inquiry);
     judge_link(inquiry);
+    judge_fabric_manager(inquiry);
     judge_counted_errors(inquiry);
     judge_driver_age(inquiry);
     judge_search_path(inquiry);

@@ -123,8 +123,30 @@ static void judge_network(gr_inquiry *inquiry)
                "that no firewall blocks it. This lists them:");
 }
 
+static const gr_symptom *seen_of_llama(const gr_inquiry *inquiry, const char *kind)
+{
+    GR_EACH (const gr_symptom, symptom, inquiry->facts->symptoms)
+        if (gr_is(symptom->kind, kind) && gr_is(symptom->detail, "llama.cpp"))
+            return symptom;
+    return NULL;
+}
+
+static void judge_offloading(gr_inquiry *inquiry)
+{
+    const gr_symptom *symptom = seen_of_llama(inquiry, "on_cpu");
+    if (symptom && seen_of_llama(inquiry, "gpu_in_use") && !gr_seen(inquiry, "layers_offloaded") &&
+        !gr_seen(inquiry, "no_device"))
+        gr_suggest(
+            gr_conclude_from(inquiry, symptom, GR_CAUSE_WRONG_DEVICE, GR_PROBABLE,
+                             "llama.cpp found a GPU, but put none of the model's layers on it"),
+            NULL,
+            "Ask for them: -ngl 99, n_gpu_layers=-1 in Python, or num_gpu in Ollama. If you "
+            "did, free some of the GPU's memory.");
+}
+
 void gr_judge_program_symptoms(gr_inquiry *inquiry)
 {
+    judge_offloading(inquiry);
     judge_ordinal(inquiry);
     judge_tight_memory(inquiry);
     judge_retried_allocation(inquiry);

@@ -8,8 +8,9 @@
 #include "rules/rules.h"
 
 typedef struct doubt {
-    const char *reason;  /* NULL if there is none */
-    const gr_fact *fact; /* the one that is missing, or NULL */
+    const char *reason;        /* NULL if there is none */
+    const gr_fact *fact;       /* the one that is missing, or NULL */
+    const gr_symptom *symptom; /* the words that raise it, or NULL */
 } doubt;
 
 static doubt doubt_about_nvidia(const gr_facts *facts)
@@ -90,6 +91,78 @@ static bool is_mute_paste(const gr_facts *facts)
            !gr_cuda_works(facts) && !gr_known(facts->amd.kfd_loaded);
 }
 
+/* Is `program`, a framework or what a complaint names, itself seen to use a GPU? */
+static bool is_seen_on_gpu(const gr_facts *facts, const char *program)
+{
+    const gr_build *build = gr_find_build(facts, program);
+    if (build && gr_true(build->sees_gpu))
+        return true;
+    GR_EACH (const gr_symptom, symptom, facts->symptoms) {
+        /* Messages of no known program, such as "Using device: cuda", come from PyTorch's users. */
+        const char *speakers = gr_text_or(symptom->detail, gr_text_or(symptom->framework, "torch"));
+        if (gr_is(symptom->kind, "gpu_in_use") && gr_has_word(speakers, program))
+            return true;
+    }
+    return false;
+}
+
+/* What goes against a paste even where some program in it works. */
+static doubt doubt_from_symptoms(const gr_inquiry *inquiry)
+{
+    GR_EACH (const gr_symptom, symptom, inquiry->facts->symptoms) {
+        const char *detail = symptom->detail.text;
+        if (gr_is(symptom->kind, "program_failed"))
+            return (doubt){"a program failed, and nothing shows whether the GPU is the cause", NULL,
+                           symptom};
+        bool is_taken_back =
+            gr_known(symptom->framework) && is_seen_on_gpu(inquiry->facts, symptom->framework.text);
+        if (gr_is(symptom->kind, "no_device")
+                ? !is_taken_back
+                : gr_is(symptom->kind, "on_cpu") && !gr_equals(detail, "listed"))
+            return (doubt){"the GPU is seen to work, but a program does not use it", NULL, symptom};
+        if (gr_is(symptom->kind, "complaint") && detail && !gr_equals(detail, inquiry->framework) &&
+            !is_seen_on_gpu(inquiry->facts, detail))
+            return (doubt){
+                gr_format(inquiry->arena, "nothing shows whether %s can use the GPU", detail), NULL,
+                symptom};
+    }
+    return (doubt){0};
+}
+
+/* A framework that is asked about, or complained of, must speak for itself. */
+static bool needs_own_word(const gr_inquiry *inquiry)
+{
+    GR_EACH (const gr_symptom, symptom, inquiry->facts->symptoms)
+        if (gr_is(symptom->kind, "complaint") && gr_is(symptom->detail, inquiry->framework))
+            return true;
+    return inquiry->framework && !inquiry->build;
+}
+
+static bool is_subject_seen_on_gpu(const gr_inquiry *inquiry)
+{
+    const gr_facts *facts = inquiry->facts;
+    if (inquiry->framework && is_seen_on_gpu(facts, inquiry->framework))
+        return true;
+    if (needs_own_word(inquiry))
+        return false;
+    /* A test of the GPU, such as deviceQuery, says nothing of a framework beside it. */
+    GR_EACH (const gr_symptom, symptom, facts->symptoms)
+        if (gr_is(symptom->kind, "gpu_in_use") &&
+            !(inquiry->build && gr_is(symptom->detail, "a test")))
+            return true;
+    return false;
+}
+
+/* Does nvidia-smi list a process that could be the subject's? */
+static bool runs_on_gpu(const gr_inquiry *inquiry)
+{
+    GR_EACH (const gr_symptom, symptom, inquiry->facts->symptoms)
+        if (gr_is(symptom->kind, "compute_process") &&
+            (!inquiry->framework || gr_known(symptom->detail)))
+            return !needs_own_word(inquiry);
+    return false;
+}
+
 static doubt find_doubt(const gr_inquiry *inquiry)
 {
     const gr_facts *facts = inquiry->facts;
@@ -97,16 +170,14 @@ static doubt find_doubt(const gr_inquiry *inquiry)
         return (doubt){"no GPU, driver, framework or error was recognised in the text"};
     if (gr_known(facts->python.dead_link))
         return (doubt){"the environment's interpreter is a link to a file that is not here"};
-    if ((inquiry->build && gr_true(inquiry->build->sees_gpu)) ||
-        gr_find_symptom(facts, "gpu_in_use"))
-        return (doubt){0};
-    if (gr_find_symptom(facts, "program_failed"))
-        return (doubt){"a program failed, and nothing shows whether it had reached the GPU"};
+    doubt found = doubt_from_symptoms(inquiry);
+    if (found.reason || is_subject_seen_on_gpu(inquiry))
+        return found;
     if (gr_known(facts->nvidia.slow_call))
         return (doubt){"the driver may still have been starting its GPUs when time ran out"};
-    if (gr_find_symptom(facts, "compute_process"))
+    if (runs_on_gpu(inquiry))
         return (doubt){0};
-    doubt found = doubt_about_machine(inquiry);
+    found = doubt_about_machine(inquiry);
     if (found.reason)
         return found;
     if (inquiry->build)
@@ -197,6 +268,8 @@ gpuready_verdict gr_judge_proof(gr_inquiry *inquiry)
                     found.reason, why ? gr_format(inquiry->arena, " (%s)", why) : "");
     if (failure)
         gr_cite(finding, failure);
+    if (found.symptom)
+        gr_cite(finding, &found.symptom->message);
     gr_cite(finding, &facts->nvidia.driver_version);
     if (inquiry->build)
         gr_cite(finding, &inquiry->build->toolkit);

@@ -15,8 +15,9 @@ typedef struct adapters {
     gr_fact module_on_disk;      /* lspci names it, but not its version */
     gr_gpu *entry;               /* whose details follow */
     size_t entry_position;
-    bool unclaimed;   /* lshw's word for having no driver */
-    char product[96]; /* lshw's, until the vendor's line follows */
+    bool in_other_entry; /* the details that follow may be those of any other device */
+    bool unclaimed;      /* lshw's word for having no driver */
+    char product[96];    /* lshw's, until the vendor's line follows */
     gr_pattern *controller, *next_command, *module;
 } adapters;
 
@@ -50,6 +51,9 @@ static void on_lspci_command(void *state, const gr_match *match)
     list->command_position = list->reading->position;
     list->lists_all =
         !gr_span_find(filter, "grep") || gr_span_find(filter, "3d") || gr_span_find(filter, "3D");
+    list->entry = NULL;
+    list->in_other_entry = !gr_span_find(filter, "-s") && !gr_span_find(filter, "-d") &&
+                           !gr_span_find(filter, "nvidia") && !gr_span_find(filter, "NVIDIA");
     list->lists_nvidia =
         gr_span_ends_with(filter, "-i nvidia") || gr_span_ends_with(filter, "NVIDIA");
 }
@@ -65,8 +69,20 @@ static void on_full_listing_command(void *state, const gr_match *match)
 
 static void on_pci_device(void *state, const gr_match *match)
 {
-    ((adapters *)state)->entry = NULL;
     (void)match;
+    adapters *list = state;
+    list->entry = NULL;
+    list->in_other_entry = true;
+}
+
+/* Network cards, bridges and a server's console graphics often have narrow links. */
+static void on_narrow_link(void *state, const gr_match *match)
+{
+    (void)match;
+    adapters *list = state;
+    const gr_gpu *gpu = current_entry(list);
+    if (gpu ? gr_has_word("nvidia amd", gpu->vendor.text) : !list->in_other_entry)
+        gr_state_symptom(list->reading, "link_doubted", gr_span_of(""), NULL);
 }
 
 static void on_pci_adapter(void *state, const gr_match *match)
@@ -239,7 +255,8 @@ static const gr_cue cues[] = {
     {"win32_Video(Controller)", on_full_listing_command},
     {"SPDisplays(DataType)", on_full_listing_command},
     {"Microsoft Basic Display Adapter", on_basic_adapter},
-    {"^<address> [a-z]", on_pci_device},
+    {"^<address> [a-z\\d]", on_pci_device},
+    {"^LnkSta: .*Width x[124] \\(downgraded\\)", on_narrow_link},
     {"^<address> (?:VGA compatible controller|3D controller|Display controller|"
      "Processing accelerators(?=.*AMD))(?: \\[\\w{4}\\])?: "
      "(\\w+(?: Micro Devices, Inc\\.(?: \\[AMD(?:/ATI)?\\])?|,? (?:Technology, |Systems )?Inc\\.|"

@@ -15,17 +15,23 @@ static const char prefix_pattern[] =
     "|\\[?(?:\\d\\d-\\d\\d )?\\d\\d:\\d\\d:\\d\\d(?:[-.,]\\d+)?\\]?:?"
     "|[a-z]{3} \\d\\d? \\d\\d:\\d\\d:\\d\\d(?: [\\w.-]+ [\\w.-]+(?:\\[\\d+\\])?:)?" /* syslog */
     "|\\[ ?\\+?\\d+\\.\\d+\\]|\\[[a-z]{3} [a-z]{3} \\d\\d? [\\d:]+ \\d{4}\\]"       /* dmesg */
-    "|(?-i:\\[?(?:INFO|DEBUG|WARNING|WARN|ERROR|info|debug|warn|error) ?\\]?(?::[\\w.]+:|:)?)"
+    "|(?-i:\\[?(?:INFO|DEBUG|WARNING|WARN|info|debug|warn|(ERROR|error)) ?\\]?(?::[\\w.]+:|:)?)"
     "|\\[?\\w+\\.py:\\d+\\]|\\[?std(?:out|err)\\]?:?(?: F)?"
     "|\\([\\w :.-]{0,40}pid=\\d+[^)]{0,40}\\)"                            /* vLLM, Ray */
     "|\\[(?:rank|default)? ?\\d+\\]:|\\[\\d+,\\d+\\]<std\\w+>:|\\d{1,3}:" /* torchrun, MPI, srun */
     "|\\[pod/[\\w./-]+\\]|[\\w.-]+[-_]\\d+ \\||#\\d+ \\d+\\.\\d+"         /* kubectl, Docker */
     "|Out ?\\[\\d+\\]:|\\[\\d\\d?\\]|#>"                                  /* IPython, R */
-    ")(?: |$)|\\[rank\\d+\\]:|(?-i:(?:INFO|DEBUG|WARNING|ERROR):[\\w.]+:))++";
+    ")(?: |$)|\\[rank\\d+\\]:|(?-i:(?:INFO|DEBUG|WARNING|(ERROR)):[\\w.]+:))++";
 
 /* IPython and rich show the source around a failing line, with messages that were never raised. */
 static const char listing_pattern[] =
     "^(?:\\| )?\\d{2,5} [| ]*(?:raise |assert |if |elif |warn|print\\(|msg |#|f?[\"'])";
+
+/* "Error", "failed", "exception" and the shells' words for a crash: in Chinese, Japanese, Korean,
+ * Russian and Ukrainian. */
+static const char foreign_error_pattern[] =
+    "错误|錯誤|报错|失败|失敗|异常|崩溃|已杀死|已放弃|核心已转储|エラー|例外|コアダンプ|強制終了|"
+    "오류|에러|실패|죽었음|(?:О|о)шибк|ОШИБК|(?:Н|н)е удалось|Убито|Аварийный|(?:П|п)омилк";
 
 static bool is_digit(char c)
 {
@@ -112,6 +118,7 @@ static gr_span take_plain_line(gr_lines *lines)
     gr_span rest = lines->rest;
     size_t length = 0;
     char last = ' ';
+    lines->has_other_script = false;
     while (rest.length && length < GR_LONGEST_LINE) {
         char c = rest.data[0];
         if (is_plain(c)) {
@@ -123,6 +130,7 @@ static gr_span take_plain_line(gr_lines *lines)
             break;
         } else {
             gr_span special = rest;
+            lines->has_other_script |= (unsigned char)c >= 0x80;
             c = take_special(&special);
             rest = special;
             if (!c)
@@ -143,6 +151,7 @@ void gr_lines_start(gr_lines *lines, gr_patterns *patterns, gr_span text)
     lines->patterns = patterns;
     lines->prefix = gr_pattern_new(patterns, gr_span_of(prefix_pattern));
     lines->listing = gr_pattern_new(patterns, gr_span_of(listing_pattern));
+    lines->foreign_error = gr_pattern_new(patterns, gr_span_of(foreign_error_pattern));
     lines->rest = text;
     lines->number = 1;
     lines->counts_cr = !gr_span_find(text, "\n");
@@ -152,13 +161,21 @@ bool gr_lines_next(gr_lines *lines, gr_line *line)
 {
     while (lines->rest.length) {
         *line = (gr_line){.number = lines->number};
+        const char *start = lines->rest.data;
         line->text = take_plain_line(lines);
         gr_match match;
         if (gr_pattern_find(lines->patterns, lines->prefix, line->text, 0, &match)) {
             if (match.group[1].length)
                 line->bullet = match.group[1].data[0];
+            line->has_error_level = match.group[2].length || match.group[3].length;
             line->text = gr_span_skip(line->text, match.group[0].length);
         }
+        gr_span original = {start, (size_t)(lines->rest.data - start)};
+        line->has_foreign_error =
+            lines->has_other_script &&
+            gr_pattern_find(lines->patterns, lines->foreign_error, original, 0, &match);
+        if (line->has_foreign_error && !line->text.length)
+            line->text = gr_span_of("(an error in another language)");
         if (line->text.length &&
             !gr_pattern_find(lines->patterns, lines->listing, line->text, 0, &match))
             return true;

@@ -13,15 +13,18 @@ enum {
 typedef struct gr_line {
     gr_span text; /* printable ASCII with single spaces, trimmed, never empty */
     size_t number;
-    char bullet; /* the "-", "+" or "*" that stood before it, else 0 */
+    char bullet;            /* the "-", "+" or "*" that stood before it, else 0 */
+    bool has_error_level;   /* a logger's "ERROR" stood before it */
+    bool has_foreign_error; /* it tells of a failure, in a script that `text` leaves out */
 } gr_line;
 
 typedef struct gr_lines {
     gr_patterns *patterns;
-    gr_pattern *prefix, *listing;
+    gr_pattern *prefix, *listing, *foreign_error;
     gr_span rest;
     size_t number;
-    bool counts_cr; /* there is no LF, so a CR is more than a progress bar's redraw */
+    bool counts_cr;        /* there is no LF, so a CR is more than a progress bar's redraw */
+    bool has_other_script; /* the last line had bytes outside ASCII */
     char buffer[GR_LONGEST_LINE];
 } gr_lines;
 

@@ -4,8 +4,9 @@
 #include "sources/paste/reading.h"
 
 static const gr_reader *const readers[] = {
-    &gr_nvidia_smi_reader, &gr_adapter_reader, &gr_package_reader,  &gr_access_reader,
-    &gr_signature_reader,  &gr_mention_reader, &gr_settling_reader,
+    &gr_nvidia_smi_reader, &gr_health_reader,      &gr_adapter_reader,
+    &gr_package_reader,    &gr_access_reader,      &gr_signature_reader,
+    &gr_mention_reader,    &gr_error_label_reader, &gr_settling_reader,
 };
 
 enum {

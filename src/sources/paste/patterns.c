@@ -43,6 +43,13 @@ static const struct {
      "\\b(?:OS|platform|system|distribution|under|description)(?: name| version)?\\W{1,3}"},
     {"<assignment>", "(?:^|[$#%>] |export |declare -x )"},
     {"<prompt>", "(?:^|[$#%>!] ?|%sh )(?:sudo )?"},
+    /* Nor does this: what follows a program's name in a complaint that it leaves the GPU unused. */
+    {"<unused-gpu>",
+     "(?:(?![.!?;] |torch|tensorflow).){0,60}?(?:(?:not|n't|never|fails? to|unable to) (?:\\w+ "
+     "){0,2}"
+     "(?:us|utili[sz]|see|find|detect|recogni[sz]|run|work|train)\\w* (?:\\w+ ){0,3}(?:GPU|CUDA)"
+     "|(?:runs?|running|trains?|stays?|(?:falls?|falling) back|uses|using) "
+     "(?:(?:only|on|to|the|my) ){0,3}CPU)"},
 };
 
 struct gr_pattern {

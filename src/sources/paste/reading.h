@@ -47,8 +47,9 @@ typedef struct gr_reader {
     void (*finish)(void *state);
 } gr_reader;
 
-extern const gr_reader gr_nvidia_smi_reader, gr_adapter_reader, gr_package_reader, gr_access_reader,
-    gr_signature_reader, gr_mention_reader, gr_settling_reader;
+extern const gr_reader gr_nvidia_smi_reader, gr_health_reader, gr_adapter_reader, gr_package_reader,
+    gr_access_reader, gr_signature_reader, gr_mention_reader, gr_error_label_reader,
+    gr_settling_reader;
 
 /* The current line, as the source of a fact. */
 const char *gr_line_source(gr_reading *reading);

@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "facts/frameworks.h"
+#include "sources/paste/hedges.h"
 
 /* In the order in which they see a line, so that each knows who is speaking. */
 #define FILES(X) \
-    X(context) X(torch) X(xla) X(boosting) X(inference) X(cuda) X(driver) X(amd) X(cluster)
+    X(context)   \
+    X(torch) X(xla) X(boosting) X(inference) X(cuda) X(driver) X(amd) X(cluster) X(failures)
 
 #define DECLARE(name) extern const char gr_signatures_##name[];
 FILES(DECLARE)
@@ -71,6 +73,7 @@ typedef struct console {
     question open[MOST_QUESTIONS];
     size_t count;
     gr_pattern *interruption, *label;
+    gr_hedges hedges;
 } console;
 
 static void ask(console *session, const watched *asked, size_t column)
@@ -95,6 +98,8 @@ static void on_match(void *context, const gr_match *match)
         ask(found->console, found, column);
         return;
     }
+    if (gr_is_only_mentioned(&found->console->hedges, reading, match->group[0]))
+        return;
     reading->quote = gr_span_skip(reading->line.text, column > QUOTE_LEAD ? column : 0);
     gr_apply_effects(reading, found->signature.effects, found->signature.framework, match);
     reading->quote = (gr_span){0};
@@ -167,6 +172,7 @@ static void start(void *state)
                              "(?!python)|\\$ (?!python))"));
     session->label = gr_pattern_new(
         patterns, gr_span_of("^(?=[^:=]*(?:cuda|gpu|torch|device))[\\w .()?]{1,40}[:=?] ?"));
+    session->hedges = gr_hedges_new(patterns);
     gr_each_signature(watch_signature, session);
 }
 

@@ -1,0 +1,88 @@
+/* Readings of a GPU's health, whose meaning depends on the lines before them. */
+#include "sources/paste/reading.h"
+
+enum {
+    NARROW_LINK = 4, /* lanes */
+    NVML_VERSION_MISMATCH = 18
+};
+
+typedef struct health {
+    gr_reading *reading;
+    const char *ecc_symptom; /* what a count means under the last heading of nvidia-smi -q */
+    size_t double_bit_position, max_width_position;
+    int64_t max_width;
+} health;
+
+static void state(const health *page, const char *symptom)
+{
+    gr_state_symptom(page->reading, symptom, gr_span_of(""), NULL);
+}
+
+/* Volatile errors have come since the driver loaded. Aggregate ones may be years old. */
+static void on_ecc_heading(void *context, const gr_match *match)
+{
+    ((health *)context)->ecc_symptom = match->group[1].length ? "memory_error" : "ecc_in_lifetime";
+}
+
+static void on_uncorrectable(void *context, const gr_match *match)
+{
+    (void)match;
+    const health *page = context;
+    state(page, page->ecc_symptom ? page->ecc_symptom : "ecc_counted");
+}
+
+static void on_double_bit_heading(void *context, const gr_match *match)
+{
+    (void)match;
+    health *page = context;
+    page->double_bit_position = page->reading->position;
+}
+
+static void on_device_memory_errors(void *context, const gr_match *match)
+{
+    (void)match;
+    const health *page = context;
+    if (page->double_bit_position && page->reading->position == page->double_bit_position + 1)
+        state(page, page->ecc_symptom ? page->ecc_symptom : "memory_error");
+}
+
+static void on_max_width(void *context, const gr_match *match)
+{
+    health *page = context;
+    page->max_width = gr_number_in(match->group[1], 0);
+    page->max_width_position = page->reading->position;
+}
+
+static void on_current_width(void *context, const gr_match *match)
+{
+    const health *page = context;
+    int64_t width = gr_number_in(match->group[1], 0);
+    bool has_max = page->max_width && page->reading->position == page->max_width_position + 1;
+    if (width > 0 && width <= (has_max ? page->max_width / 4 : NARROW_LINK))
+        state(page, "link_doubted");
+}
+
+/* A log that spans restarts: the module that a client had asked for is loaded at last. */
+static void on_module_loaded(void *context, const gr_match *match)
+{
+    gr_reading *reading = ((health *)context)->reading;
+    gr_nvidia *nvidia = &reading->facts->nvidia;
+    if (!gr_is_number(nvidia->nvml_status, NVML_VERSION_MISMATCH) ||
+        !gr_span_equals(match->group[1], gr_text_or(nvidia->library_version, "")))
+        return;
+    nvidia->nvml_status = nvidia->library_version = nvidia->driver_version = (gr_fact){0};
+    gr_state_text(reading, &nvidia->driver_version, match->group[1]);
+}
+
+static const gr_cue cues[] = {
+    {"^(?:(Volatile)|Aggregate)$", on_ecc_heading},
+    {"^(?:DRAM|SRAM) Uncorrectable(?: \\S+)? ?: [1-9]", on_uncorrectable},
+    {"^Double Bit$", on_double_bit_heading},
+    {"^Device Memory ?: [1-9]", on_device_memory_errors},
+    {"^Max ?: (\\d\\d?)x$", on_max_width},
+    {"^Current ?: (\\d\\d?)x$", on_current_width},
+    {"NVRM: loading NVIDIA UNIX .*Module (?:for \\w+ )?<driver>", on_module_loaded},
+    {NULL},
+};
+
+const gr_reader gr_health_reader = {sizeof(health), cues};
