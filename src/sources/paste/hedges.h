@@ -6,7 +6,7 @@
 #include "sources/paste/reading.h"
 
 typedef struct gr_hedges {
-    gr_pattern *exception, *supposition, *lead_in, *raise, *file_name;
+    gr_pattern *exception, *raise, *supposition, *lead_in, *sequel, *aside;
 } gr_hedges;
 
 gr_hedges gr_hedges_new(gr_patterns *patterns);
