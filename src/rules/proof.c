@@ -205,6 +205,30 @@ static const char *self_check_command(const gr_inquiry *inquiry)
                      (framework ? framework : gr_frameworks)->self_check);
 }
 
+/* The project around the working folder has no environment that could be read. */
+static void suggest_making_environment(const gr_facts *facts, gr_finding *finding)
+{
+    static const struct {
+        const char *manager, *make, *check;
+    } commands[] = {{"uv", "uv sync"},
+                    {"pixi", "pixi install"},
+                    {"pdm", "pdm install"},
+                    {"pipenv", "pipenv install"},
+                    {"poetry", "poetry install", "poetry run gpuready doctor"},
+                    {"hatch", "hatch env create", "hatch run gpuready doctor"}};
+    gr_cite(finding, &facts->python.manager);
+    for (size_t i = 0; i < GR_COUNT(commands); i++) {
+        if (!gr_is(facts->python.manager, commands[i].manager))
+            continue;
+        gr_suggest(finding, commands[i].make, "Make the project's environment:");
+        if (commands[i].check)
+            gr_suggest(finding, commands[i].check, "Check from inside it:");
+        gr_suggest(finding, NULL, "To check another Python, activate it or name it with --python.");
+        return;
+    }
+    gr_suggest(finding, NULL, "Make the environment again, or name another with --python.");
+}
+
 static void suggest_next_steps(const gr_inquiry *inquiry, gr_finding *finding, bool failed)
 {
     const gr_facts *facts = inquiry->facts;
@@ -219,6 +243,10 @@ static void suggest_next_steps(const gr_inquiry *inquiry, gr_finding *finding, b
         gr_cite(finding, &facts->python.dead_link);
         gr_suggest(finding, NULL,
                    "Make the environment again. If it belongs to a container, check it in there.");
+        return;
+    }
+    if (gr_python_is_pending(facts) && gr_known(facts->python.manager)) {
+        suggest_making_environment(facts, finding);
         return;
     }
     if (gr_python_is_pending(facts)) {
