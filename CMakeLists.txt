@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.18)
 file(STRINGS include/gpuready/base.h version_lines REGEX "^#define GPUREADY_VERSION_")
 string(REGEX MATCHALL "[0-9]+" version_numbers "${version_lines}")
 list(JOIN version_numbers . version)
-project(gpuready VERSION ${version} LANGUAGES C
+project(gpuready VERSION ${version} LANGUAGES C CXX
     DESCRIPTION "Explain, prove and use the GPUs of a machine-learning environment")
 
 option(GPUREADY_BUILD_TESTS "Build the tests and benchmarks" OFF)

@@ -50,7 +50,7 @@ fuzz: BUILD = build-fuzz
 fuzz: ## fuzz each parser for FUZZ_SECONDS; 0 is a quick seeded run
 	@scripts/setup fuzz
 	@$(configure) -DGPUREADY_BUILD_TESTS=ON -DGPUREADY_FUZZ=ON -DCMAKE_C_COMPILER=clang \
-		-DGPUREADY_SANITIZE=address,undefined
+		-DCMAKE_CXX_COMPILER=clang++ -DGPUREADY_SANITIZE=address,undefined
 	@$(compile) --target fuzzers
 	@tests/fuzz/run $(BUILD) --jobs $(JOBS) --seconds $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 

@@ -2,6 +2,7 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
@@ -16,7 +17,8 @@ endif()
 # A table's row names the fields that it needs and leaves the others zero.
 add_compile_options(
     -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings
-    -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers)
+    -Wno-missing-field-initializers
+    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 if(WIN32)
     # gcc would check snprintf against the runtime before C99, and mingw's isnan converts to float.
     add_compile_options(-fno-builtin-snprintf -Wno-float-conversion)

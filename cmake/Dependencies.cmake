@@ -51,3 +51,21 @@ else()
 endif()
 target_link_libraries(gpuready_shared_deps INTERFACE ${GPUREADY_SYSTEM_LIBRARIES})
 target_link_libraries(gpuready_static_deps INTERFACE ${GPUREADY_SYSTEM_LIBRARIES})
+
+# toml++ is only headers, so this machine's copy serves every build, also one for another system.
+# Sets GPUREADY_TOML_INCLUDE, and GPUREADY_TOML_LICENCE, which a package must carry.
+find_path(GPUREADY_TOML_HEADERS toml++/toml.h PATHS /usr/local/include /usr/include
+          NO_CMAKE_FIND_ROOT_PATH)
+find_file(GPUREADY_TOML_LICENCE
+          NAMES doc/libtomlplusplus-dev/copyright licenses/tomlplusplus/LICENSE
+          PATHS "${GPUREADY_TOML_HEADERS}/../share" NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+if(GPUREADY_TOML_HEADERS AND (GPUREADY_TOML_LICENCE OR NOT GPUREADY_SELF_CONTAINED))
+    # Through a link, so that a cross-compiler sees none of this machine's other headers.
+    set(GPUREADY_TOML_INCLUDE "${PROJECT_BINARY_DIR}/_deps/include")
+    file(MAKE_DIRECTORY "${GPUREADY_TOML_INCLUDE}")
+    file(CREATE_LINK "${GPUREADY_TOML_HEADERS}/toml++" "${GPUREADY_TOML_INCLUDE}/toml++" SYMBOLIC)
+else()
+    gpuready_unpack_pinned(tomlplusplus)
+    set(GPUREADY_TOML_INCLUDE "${tomlplusplus_SOURCE_DIR}/include")
+    set(GPUREADY_TOML_LICENCE "${tomlplusplus_SOURCE_DIR}/LICENSE")
+endif()

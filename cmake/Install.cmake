@@ -25,6 +25,9 @@ if(GPUREADY_BUNDLED) # their licences ask for this
     install(FILES ${jansson_SOURCE_DIR}/LICENSE TYPE DOC RENAME LICENSE.jansson)
     install(FILES ${pcre2_SOURCE_DIR}/LICENCE TYPE DOC RENAME LICENSE.pcre2)
 endif()
+if(GPUREADY_TOML_LICENCE)
+    install(FILES "${GPUREADY_TOML_LICENCE}" TYPE DOC RENAME LICENSE.tomlplusplus)
+endif()
 
 if(WIN32)
     return()

@@ -7,6 +7,8 @@ set(pinned_jansson https://github.com/akheron/jansson/archive/v2.14.tar.gz
 set(pinned_pcre2
     https://github.com/PCRE2Project/pcre2/releases/download/pcre2-10.42/pcre2-10.42.tar.gz
     c33b418e3b936ee3153de2c61cc638e7e4fe3156022a5c77d0711bcbb9d64f1f)
+set(pinned_tomlplusplus https://github.com/marzer/tomlplusplus/archive/refs/tags/v3.3.0.tar.gz
+    fc1a5eb410f3c67e90e5ad1264a1386d020067cfb01b633cc8c0441789aa6cf2)
 set(pinned_cmocka https://cmocka.org/files/1.1/cmocka-1.1.5.tar.xz
     f0ccd8242d55e2fd74b16ba518359151f6f8383ff8aef4976e48393f77bba8b6)
 
@@ -17,16 +19,18 @@ endif()
 
 function(gpuready_fail_to_fetch name url reason)
     set(folder "set GPUREADY_SOURCES to a folder that holds")
-    if(GPUREADY_SELF_CONTAINED OR name STREQUAL cmocka)
+    if((GPUREADY_SELF_CONTAINED AND NOT name STREQUAL tomlplusplus) OR name STREQUAL cmocka)
         message(FATAL_ERROR "This build needs the source of ${name}, and ${reason}.\n"
                             "On a machine with a network, run:\n  curl -LO ${url}\n"
                             "Then ${folder} that file.")
     endif()
-    set(command "sudo apt-get install pkg-config libuv1-dev libjansson-dev libpcre2-dev")
-    set(with_dnf "sudo dnf install pkgconf libuv-devel jansson-devel pcre2-devel")
-    set(with_zypper "sudo zypper install pkgconf libuv-devel libjansson-devel pcre2-devel")
-    set(with_pacman "sudo pacman -S pkgconf libuv jansson pcre2")
-    set(with_apk "sudo apk add pkgconf libuv-dev jansson-dev pcre2-dev")
+    set(command
+        "sudo apt-get install pkg-config libuv1-dev libjansson-dev libpcre2-dev libtomlplusplus-dev")
+    set(with_dnf "sudo dnf install pkgconf libuv-devel jansson-devel pcre2-devel tomlplusplus-devel")
+    set(with_zypper
+        "sudo zypper install pkgconf libuv-devel libjansson-devel pcre2-devel tomlplusplus-devel")
+    set(with_pacman "sudo pacman -S pkgconf libuv jansson pcre2 tomlplusplus")
+    set(with_apk "sudo apk add pkgconf libuv-dev jansson-dev pcre2-dev tomlplusplus-dev")
     foreach(manager apt-get dnf zypper pacman apk)
         find_program(GPUREADY_MANAGER_${manager} ${manager})
         if(GPUREADY_MANAGER_${manager})
@@ -36,7 +40,7 @@ function(gpuready_fail_to_fetch name url reason)
             break()
         endif()
     endforeach()
-    message(FATAL_ERROR "gpuready needs libuv, Jansson and PCRE2. pkg-config does not find all three "
+    message(FATAL_ERROR "gpuready needs libuv, Jansson, PCRE2 and toml++, and not all of them are found "
                         "here. The source of ${name} would do, but ${reason}.\n"
                         "Install them, and try again:\n  ${command}\n")
 endfunction()

@@ -1,6 +1,7 @@
 # Lowest first: a folder may use only folders above it. docs/architecture.md has the details.
 add_subdirectory(base)
 add_subdirectory(os)
+add_subdirectory(formats)
 add_subdirectory(runtime)
 add_subdirectory(collective)
 add_subdirectory(workload)

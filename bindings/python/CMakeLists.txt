@@ -18,3 +18,7 @@ if(GPUREADY_BUNDLED)
         install(FILES ${licences} DESTINATION gpuready/native/licenses/${name} COMPONENT python)
     endforeach()
 endif()
+if(GPUREADY_TOML_LICENCE)
+    install(FILES "${GPUREADY_TOML_LICENCE}" RENAME LICENSE
+            DESTINATION gpuready/native/licenses/tomlplusplus COMPONENT python)
+endif()

@@ -50,7 +50,8 @@ def test_the_tarball_runs_wherever_it_is_unpacked(packages, tmp_path):
     prefix = next(tmp_path.iterdir()).rename(tmp_path / "mes outils é")
     command = prefix / "bin/gpuready"
     assert needed_libraries(command) | needed_libraries(prefix / "lib/libgpuready.so.0") <= LIBC
-    assert (prefix / "share/doc/gpuready/LICENSE.libuv").stat().st_size > 0
+    for name in "libuv", "tomlplusplus":
+        assert "Permission is" in (prefix / f"share/doc/gpuready/LICENSE.{name}").read_text()
 
     doctor = subprocess.run([command, "--json"], stdout=subprocess.PIPE, env=BARE, cwd=tmp_path)
     probe = output(command, "probe", "--backend", "cpu", "--json", env=BARE, cwd=tmp_path)
@@ -101,7 +102,7 @@ def test_the_deb_installs_works_and_leaves_nothing_behind(packages, tmp_path):
 
 
 def test_it_cross_compiles_for_arm_and_runs_there(rig, tmp_path):
-    need("aarch64-linux-gnu-gcc", "qemu-aarch64")
+    need("aarch64-linux-gnu-g++", "qemu-aarch64")
     options = ["--toolchain", ROOT / "cmake/toolchains/aarch64-linux.cmake", "-DGPUREADY_WERROR=ON"]
     output("cmake", "-S", ROOT, "-B", tmp_path, *options, f"-DGPUREADY_SOURCES={rig('sources')}")
     output("cmake", "--build", tmp_path, "--parallel", os.cpu_count(), "--target", "package")
