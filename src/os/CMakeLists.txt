@@ -1,9 +1,9 @@
 gpuready_sources(
-    attached.c binary.c child.c elf.c files.c host.c layout.c library.c loader.c pe.c replace.c
+    binary.c child.c elf.c files.c host.c layout.c library.c loader.c pe.c replace.c
     scratch.c search_paths.c threads.c windows_files.c)
 
 # Each platform has its own of these.
-foreach(file channels.c library.c owner.c pages.c paths.c script.c spawn.c system.c
+foreach(file attached.c channels.c library.c owner.c pages.c paths.c script.c spawn.c system.c
              windows_system.c)
     gpuready_sources(${GPUREADY_PLATFORM}/${file})
 endforeach()

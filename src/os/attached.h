@@ -7,6 +7,11 @@
 
 #include "os/child.h"
 
+enum {
+    /* Ctrl-C has reached it already, and a second signal would cut its own clean-up short. */
+    GR_ATTACHED_GRACE_MS = 2000
+};
+
 /* Takes the arguments and variables of `child->command`, and fills in `end` and `code`. `program`
  * is the file to run, and absolute if it is to start in another `folder`, which is otherwise NULL.
  * Both its streams go to `output`. Setting `stop` soon interrupts it. */

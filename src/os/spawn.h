@@ -29,6 +29,18 @@ bool gr_takes_exact_arguments(const char *program);
  * the calling thread ends. */
 int gr_process_start(gr_process *process, const gr_command *command, const char *const *variables);
 
+/* For os/attached.h. */
+typedef struct gr_attachment {
+    const char *program;
+    const char *folder; /* to start in, or NULL */
+    int output;         /* an open descriptor, for both its streams */
+} gr_attachment;
+
+/* POSIX only. The process shares our terminal and its signals, has no channels, and may outlive us.
+ */
+int gr_process_start_attached(gr_process *process, const gr_attachment *attachment,
+                              const char *const *arguments, const char *const *variables);
+
 /* Never blocks. If the process has ended, collects it and fills in `child->end` and `code`. */
 bool gr_process_collect(const gr_process *process, gr_child *child);
 

@@ -2,7 +2,8 @@
 add_library(fuzz_support OBJECT checks.c fuzz.c input.c scratch.c stand_ins.c)
 target_include_directories(fuzz_support PUBLIC .)
 target_link_libraries(fuzz_support PUBLIC gpuready_internal)
-foreach(function gr_run_children gr_run_batch gr_process_start uv_spawn gr_tables_load)
+foreach(function gr_run_children gr_run_batch gr_process_start gr_process_start_attached
+                 gr_tables_load)
     target_link_options(fuzz_support INTERFACE LINKER:--wrap=${function})
 endforeach()
 

@@ -9,7 +9,8 @@ void run_children(gr_arena *arena, gr_child *children, size_t count, size_t most
     WRAPPING(gr_run_children);
 void run_batch(gr_arena *arena, const gr_batch *batch) WRAPPING(gr_run_batch);
 void start_process(void) WRAPPING(gr_process_start);
-void spawn(void) WRAPPING(uv_spawn) __attribute__((alias("__wrap_gr_process_start")));
+void spawn(void) WRAPPING(gr_process_start_attached)
+    __attribute__((alias("__wrap_gr_process_start")));
 gpuready_status load_tables(gr_arena *arena, const char *path, const gr_tables **tables,
                             gpuready_error *err) WRAPPING(gr_tables_load);
 gpuready_status really_load_tables(gr_arena *arena, const char *path, const gr_tables **tables,

@@ -54,8 +54,6 @@ class Scene:
         assert self.sound.returncode in (0, 1), self.sound
         lines = (folder / "census").read_text().splitlines()
         self.requests = [Request(*line.split()) for line in lines]
-        if name == "fix":  # libuv aborts if its loop's table cannot grow; docs/limits.md says so
-            self.requests = [each for each in self.requests if each.call != "realloc"]
 
     def cause(self):
         return ["cause", "cpu_build"]

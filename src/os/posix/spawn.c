@@ -24,6 +24,7 @@ enum {
 
 typedef struct launch {
     const char *const *arguments, *const *variables;
+    const gr_attachment *attachment; /* or NULL */
     int ours[PAIR_COUNT], theirs[PAIR_COUNT];
     pid_t parent;
     int last_signal;
@@ -58,7 +59,8 @@ static bool place_ends(const launch *plan, int *report)
 {
     int ends[PAIR_COUNT];
     for (int i = 0; i < PAIR_COUNT; i++) {
-        int end = plan->theirs[i];
+        bool is_stream = i == GR_CHANNEL_OUTPUT || i == GR_CHANNEL_ERRORS;
+        int end = plan->attachment && is_stream ? plan->attachment->output : plan->theirs[i];
         ends[i] = end < PAIR_COUNT ? fcntl(end, F_DUPFD_CLOEXEC, PAIR_COUNT) : end;
         if (ends[i] < 0)
             return false;
@@ -107,11 +109,15 @@ static void restore_default_signals(void)
 static _Noreturn void become_child(const launch *plan)
 {
     int report = plan->theirs[EXEC_REPORT];
-    if (place_ends(plan, &report)) {
+    const gr_attachment *attachment = plan->attachment;
+    const char *folder = attachment ? attachment->folder : NULL;
+    if (place_ends(plan, &report) && (!folder || chdir(folder) == 0)) {
         close_inherited_descriptors(plan);
-        tie_to_parent(plan);
+        if (!attachment)
+            tie_to_parent(plan);
         restore_default_signals();
-        execve(plan->arguments[0], (char *const *)plan->arguments, (char *const *)plan->variables);
+        execve(attachment ? attachment->program : plan->arguments[0],
+               (char *const *)plan->arguments, (char *const *)plan->variables);
     }
     int error = errno;
     _exit(write(report, &error, sizeof error) > 0 ? EXEC_FAILED_STATUS : 1);
@@ -168,29 +174,40 @@ bool gr_takes_exact_arguments(const char *program)
     return true;
 }
 
-int gr_process_start(gr_process *process, const gr_command *command, const char *const *variables)
+static int start(gr_process *process, launch *plan)
 {
-    launch plan = {command->arguments, variables, .parent = getpid(),
-                   .last_signal = command->is_launcher ? SIGTERM : SIGKILL,
-                   .descriptor_limit = GR_MIN(sysconf(_SC_OPEN_MAX), MOST_DESCRIPTORS_SWEPT)};
+    plan->parent = getpid();
+    plan->descriptor_limit = GR_MIN(sysconf(_SC_OPEN_MAX), MOST_DESCRIPTORS_SWEPT);
     int error = 0;
     for (int i = 0; i < PAIR_COUNT; i++) {
-        plan.ours[i] = plan.theirs[i] = -1;
-        error = error ? error : open_pair(&plan, i);
+        plan->ours[i] = plan->theirs[i] = -1;
+        error = error ? error : open_pair(plan, i);
     }
-    pid_t id = error ? -error : execute(&plan);
+    pid_t id = error ? -error : execute(plan);
     for (int i = 0; i < PAIR_COUNT; i++)
-        close_once(&plan.theirs[i]);
+        close_once(&plan->theirs[i]);
 
     process->id = id;
-    error = id < 0 ? -id : await_exec(&plan, id);
-    close_once(&plan.ours[EXEC_REPORT]);
+    error = id < 0 ? -id : await_exec(plan, id);
+    close_once(&plan->ours[EXEC_REPORT]);
     for (int i = 0; i < GR_CHANNEL_COUNT; i++) {
-        if (error)
-            close_once(&plan.ours[i]);
-        process->channels[i] = plan.ours[i];
+        if (error || plan->attachment)
+            close_once(&plan->ours[i]);
+        process->channels[i] = plan->ours[i];
     }
     return uv_translate_sys_error(error);
+}
+
+int gr_process_start(gr_process *process, const gr_command *command, const char *const *variables)
+{
+    return start(process, &(launch){command->arguments, variables,
+                                    .last_signal = command->is_launcher ? SIGTERM : SIGKILL});
+}
+
+int gr_process_start_attached(gr_process *process, const gr_attachment *attachment,
+                              const char *const *arguments, const char *const *variables)
+{
+    return start(process, &(launch){arguments, variables, attachment});
 }
 
 bool gr_process_collect(const gr_process *process, gr_child *child)

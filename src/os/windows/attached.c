@@ -4,14 +4,12 @@
 #include <string.h>
 #include <uv.h>
 
-#include "os/files.h"
+#include "base/names.h"
 #include "os/spawn.h"
 
 enum {
-    SPARE_PIPES = 4,
     WATCH_MS = 100,
-    /* Ctrl-C has reached it already, and a second signal would cut its own clean-up short. */
-    WATCHES_OF_GRACE = 20
+    WATCHES_OF_GRACE = GR_ATTACHED_GRACE_MS / WATCH_MS
 };
 
 typedef struct attached {
@@ -43,19 +41,6 @@ static void pass_on_stop(uv_timer_t *watch)
         uv_process_kill(&run->process, SIGINT);
 }
 
-/* libuv aborts if its first loop finds too few descriptors, so see first that there are enough. */
-static int start_loop(uv_loop_t *loop)
-{
-    uv_file spare[SPARE_PIPES][2];
-    int count = 0, error = 0;
-    while (count < SPARE_PIPES && !(error = uv_pipe(spare[count], 0, 0)))
-        count++;
-    while (count--)
-        for (int end = 0; end < 2; end++)
-            gr_file_close(&(gr_file){spare[count][end]});
-    return error ? error : uv_loop_init(loop);
-}
-
 void gr_run_attached(gr_arena *arena, const char *program, const char *folder, gr_child *child,
                      int output, const atomic_bool *stop)
 {
@@ -77,7 +62,7 @@ void gr_run_attached(gr_arena *arena, const char *program, const char *folder, g
     uv_loop_t loop = {.data = &run};
     child->end = GR_CHILD_NOT_STARTED;
     child->code = !gr_takes_exact_arguments(program) ? UV_EFTYPE
-                  : options.env                      ? start_loop(&loop)
+                  : options.env                      ? uv_loop_init(&loop)
                                                      : UV_ENOMEM;
     if (child->code)
         return;
