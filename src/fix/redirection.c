@@ -1,6 +1,7 @@
 #include "fix/redirection.h"
 
 #include "base/text.h"
+#include "sources/environment/uv_settings.h"
 
 enum {
     FILE_LIMIT = 1 << 20
@@ -19,12 +20,10 @@ static const place pip_places[] = {
     {"PROGRAMDATA", "/pip/pip.ini"},
 };
 
-static const place uv_places[] = {
-    {"UV_CONFIG_FILE", ""},          {"XDG_CONFIG_HOME", "/uv/uv.toml"},
-    {"HOME", "/.config/uv/uv.toml"}, {NULL, "/etc/xdg/uv/uv.toml"},
-    {NULL, "/etc/uv/uv.toml"},       {"APPDATA", "/uv/uv.toml"},
-    {"PROGRAMDATA", "/uv/uv.toml"},
-};
+static const char *describe(gr_arena *arena, const char *key, const char *path)
+{
+    return gr_format(arena, "\"%s\" in %s", key, gr_printable(arena, path));
+}
 
 /* The key of a line "key = value" or "key: value", if it is one that redirects. */
 static const char *redirecting_key(gr_span line)
@@ -41,8 +40,7 @@ static const char *redirecting_key(gr_span line)
     return NULL;
 }
 
-/* pip's INI and uv's TOML look alike this far. */
-static const char *search_file(const gr_host *host, const char *path, bool is_uv)
+static const char *search_file(const gr_host *host, const char *path)
 {
     gr_arena *arena = host->files.arena;
     gr_span rest, line;
@@ -51,25 +49,22 @@ static const char *search_file(const gr_host *host, const char *path, bool is_uv
     for (bool applies = false; gr_span_take_line(&rest, &line);) {
         line = gr_span_trim(line);
         if (gr_span_starts_with(line, "["))
-            applies = is_uv ? gr_span_starts_with(line, "[pip]")
-                            : gr_span_starts_with(line, "[global]") ||
-                                  gr_span_starts_with(line, "[install]");
+            applies =
+                gr_span_starts_with(line, "[global]") || gr_span_starts_with(line, "[install]");
         const char *key = applies ? redirecting_key(line) : NULL;
-        /* uv is always told the interpreter, which outranks its file. */
-        if (key && !(is_uv && gr_equals(key, "python")))
-            return gr_format(arena, "\"%s\" in %s", key, gr_printable(arena, path));
+        if (key)
+            return describe(arena, key, path);
     }
     return NULL;
 }
 
-static const char *search_places(const gr_host *host, const place *places, size_t count, bool is_uv)
+static const char *search_places(const gr_host *host, const place *places, size_t count)
 {
     const char *found = NULL;
     for (const place *each = places; !found && each != places + count; each++) {
         const char *start = each->variable ? gr_host_variable(host, each->variable) : "";
         if (start)
-            found =
-                search_file(host, gr_format(host->files.arena, "%s%s", start, each->rest), is_uv);
+            found = search_file(host, gr_format(host->files.arena, "%s%s", start, each->rest));
     }
     return found;
 }
@@ -89,11 +84,20 @@ const char *gr_pip_redirection(const gr_host *host, const char *prefix)
     gr_arena *arena = host->files.arena;
     const place own[] = {{NULL, gr_path_join(arena, prefix, "pip.conf")},
                          {NULL, gr_path_join(arena, prefix, "pip.ini")}};
-    const char *found = search_places(host, own, GR_COUNT(own), false);
-    return found ? found : search_places(host, pip_places, GR_COUNT(pip_places), false);
+    const char *found = search_places(host, own, GR_COUNT(own));
+    return found ? found : search_places(host, pip_places, GR_COUNT(pip_places));
 }
 
 const char *gr_uv_redirection(const gr_host *host)
 {
-    return search_places(host, uv_places, GR_COUNT(uv_places), true);
+    /* uv is always told the interpreter, which outranks "python" and "system" in its files. */
+    static const char *const keys[] = {"target", "prefix"};
+    gr_facts scratch = {host->files.arena};
+    gr_environment env = gr_environment_on(host, &scratch);
+    for (size_t i = 0; i < GR_COUNT(keys); i++) {
+        gr_fact setting = gr_uv_pip_setting(&env, keys[i]);
+        if (gr_known(setting))
+            return describe(env.arena, keys[i], setting.source);
+    }
+    return NULL;
 }

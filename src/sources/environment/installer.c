@@ -1,7 +1,8 @@
 /* Which installer looks after the environment, and how is it set up? */
-#include <string.h>
-
 #include "sources/environment/binaries.h"
+#include "sources/environment/project.h"
+#include "sources/environment/settings.h"
+#include "sources/environment/uv_settings.h"
 #include "sources/environment/windows.h"
 
 static gr_fact conda_tool(const gr_environment *env)
@@ -29,11 +30,13 @@ static gr_fact conda_tool(const gr_environment *env)
 /* uv keeps a project's environment in .venv beside its lock file, unless a variable moves it. */
 static void read_uv_project(gr_environment *env)
 {
-    const char *moved = gr_host_variable(env->host, "UV_PROJECT_ENVIRONMENT"), *folder = NULL;
+    const char *folder = NULL;
+    gr_project around;
     if (gr_equals(gr_path_name(env->prefix), ".venv"))
         folder = gr_path_parent(env->arena, env->prefix);
-    if (moved && gr_equals(gr_path_join(env->arena, env->host->folder, moved), env->prefix))
-        folder = env->host->folder;
+    if (gr_setting(env, "UV_PROJECT_ENVIRONMENT") && gr_find_project(env, &around) &&
+        gr_equals(around.environment, env->prefix))
+        folder = around.folder;
     if (!folder)
         return;
     const char *lock = gr_path_join(env->arena, folder, "uv.lock");
@@ -44,52 +47,15 @@ static void read_uv_project(gr_environment *env)
     }
 }
 
-static bool note_torch_backend(gr_environment *env, const char *folder, const char *name)
-{
-    const char *path = gr_path_join(env->arena, folder, name);
-    gr_span rest = {0}, line, key, value;
-    gr_files_read(env->files, path, GR_TEXT_FILE_LIMIT, &rest);
-    while (gr_span_take_line(&rest, &line)) {
-        if (!gr_span_split(line, "=", &key, &value) || gr_span_starts_with(key, "#") ||
-            !gr_span_ends_with(key, "torch-backend"))
-            continue;
-        const char *text = gr_copy_span(env->arena, value);
-        text += strspn(text, "\"'");
-        gr_variable *setting = gr_note_variable(env->facts, "torch-backend", path);
-        if (setting)
-            setting->value =
-                gr_fact_text(gr_copy_span(env->arena, (gr_span){text, strcspn(text, "\"'")}), path);
-        return true;
-    }
-    return false;
-}
-
 /* uv's torch-backend setting outranks any index on its command line. It is kept among the
  * variables, with its file as the source. */
 static void read_uv_settings(gr_environment *env)
 {
-    const char *named = gr_host_variable(env->host, "UV_CONFIG_FILE");
-    if (named && named[0]) {
-        note_torch_backend(env, env->host->folder, named);
-        return;
-    }
-    for (const char *folder = env->host->folder; folder; folder = gr_folder_above(env, folder))
-        if (note_torch_backend(env, folder, "uv.toml") ||
-            note_torch_backend(env, folder, "pyproject.toml"))
-            return;
-    if (env->on_windows) {
-        const char *own = gr_windows_folder(env->host, "APPDATA", "uv");
-        const char *shared = gr_windows_folder(env->host, "ProgramData", "uv");
-        if (!(own && note_torch_backend(env, own, "uv.toml")) && shared)
-            note_torch_backend(env, shared, "uv.toml");
-        return;
-    }
-    const char *user = gr_host_variable(env->host, "XDG_CONFIG_HOME");
-    const char *home = gr_host_variable(env->host, "HOME");
-    if (!gr_starts_with(user, "/"))
-        user = home ? gr_path_join(env->arena, home, ".config") : NULL;
-    if (!user || !note_torch_backend(env, user, "uv/uv.toml"))
-        note_torch_backend(env, "/etc", "uv/uv.toml");
+    gr_fact backend = gr_uv_pip_setting(env, "torch-backend");
+    gr_variable *setting =
+        gr_known(backend) ? gr_note_variable(env->facts, "torch-backend", backend.source) : NULL;
+    if (setting)
+        setting->value = backend;
 }
 
 void gr_read_installer(gr_environment *env)

@@ -3,31 +3,13 @@
 #include <uv.h>
 
 #include "base/error.h"
+#include "sources/environment/project.h"
+#include "sources/environment/settings.h"
 #include "sources/environment/windows.h"
 
-static bool holds(const gr_environment *env, const char *folder, const char *name)
-{
-    return gr_files_exist(env->files, gr_path_join(env->arena, folder, name));
-}
-
-/* Links stay as they are, since a venv is known by the link that starts it. */
 static const char *absolute(const gr_environment *env, const char *typed)
 {
-    const char *on_drive = gr_windows_path(env->host, typed);
-    if (on_drive)
-        return on_drive;
-    gr_span path = gr_span_of(typed);
-    while (gr_span_take_prefix(&path, "./") ||
-           (env->on_windows && gr_span_take_prefix(&path, ".\\")))
-        ;
-    while (path.length > 1 && gr_span_ends_with(path, "/"))
-        path.length--;
-    if (!path.length || gr_span_equals(path, "."))
-        return env->host->folder;
-    const char *relative = gr_copy_span(env->arena, path);
-    const char *found =
-        env->on_windows ? gr_find_any_case(env->files, env->host->folder, relative) : NULL;
-    return found ? found : gr_path_join(env->arena, env->host->folder, relative);
+    return gr_setting_path(env, env->host->folder, typed);
 }
 
 static void choose(gr_environment *env, const char *interpreter, const char *prefix,
@@ -43,9 +25,9 @@ static void choose(gr_environment *env, const char *interpreter, const char *pre
 static const char *prefix_of(const gr_environment *env, const char *interpreter)
 {
     const char *above = gr_path_parent(env->arena, gr_path_parent(env->arena, interpreter));
-    if (gr_is_windows_program(interpreter) && !holds(env, above, "pyvenv.cfg"))
+    if (gr_is_windows_program(interpreter) && !gr_folder_holds(env, above, "pyvenv.cfg"))
         return gr_path_parent(env->arena, interpreter);
-    if (holds(env, above, "pyvenv.cfg") ||
+    if (gr_folder_holds(env, above, "pyvenv.cfg") ||
         gr_files_resolve(env->files, interpreter, &interpreter) != 0)
         return above;
     return gr_path_parent(env->arena, gr_path_parent(env->arena, interpreter));
@@ -53,7 +35,7 @@ static const char *prefix_of(const gr_environment *env, const char *interpreter)
 
 static bool is_marked_environment(const gr_environment *env, const char *folder)
 {
-    return holds(env, folder, "pyvenv.cfg") || holds(env, folder, "conda-meta");
+    return gr_folder_holds(env, folder, "pyvenv.cfg") || gr_folder_holds(env, folder, "conda-meta");
 }
 
 static void choose_none(gr_environment *env, const char *why)
@@ -85,9 +67,11 @@ static void choose_program(gr_environment *env, const char *program, const char 
 
 static const char *interpreter_in(const gr_environment *env, const char *folder)
 {
-    return holds(env, folder, "bin/python")    ? gr_path_join(env->arena, folder, "bin/python")
-           : holds(env, folder, "bin/python3") ? gr_path_join(env->arena, folder, "bin/python3")
-                                               : gr_windows_interpreter_in(env, folder);
+    return gr_folder_holds(env, folder, "bin/python")
+               ? gr_path_join(env->arena, folder, "bin/python")
+           : gr_folder_holds(env, folder, "bin/python3")
+               ? gr_path_join(env->arena, folder, "bin/python3")
+               : gr_windows_interpreter_in(env, folder);
 }
 
 static bool choose_folder(gr_environment *env, const char *folder, const char *why)
@@ -98,9 +82,10 @@ static bool choose_folder(gr_environment *env, const char *folder, const char *w
             choose_program(env, interpreter, why);
         return interpreter != NULL;
     }
-    const char *usual = !env->on_windows && !holds(env, folder, "Lib/site-packages") ? "bin/python"
-                        : holds(env, folder, "pyvenv.cfg") ? "Scripts/python.exe"
-                                                           : "python.exe";
+    const char *usual = !env->on_windows && !gr_folder_holds(env, folder, "Lib/site-packages")
+                            ? "bin/python"
+                        : gr_folder_holds(env, folder, "pyvenv.cfg") ? "Scripts/python.exe"
+                                                                     : "python.exe";
     if (interpreter) {
         choose(env, interpreter, folder, why);
         return true;
@@ -181,17 +166,10 @@ static gpuready_status choose_named(gr_environment *env, const char *typed, cons
     return GPUREADY_OK;
 }
 
-static const char *setting(const gr_environment *env, const char *name)
-{
-    const char *value =
-        env->on_windows ? gr_windows_variable(env->host, name) : gr_host_variable(env->host, name);
-    return value && value[0] ? value : NULL;
-}
-
 /* With both active, the one activated last is ahead on PATH. */
 static bool conda_is_ahead(const gr_environment *env, const char *venv, const char *conda)
 {
-    gr_span path = gr_span_of(setting(env, "PATH"));
+    gr_span path = gr_span_of(gr_setting(env, "PATH"));
     const char *programs = env->on_windows ? "\\Scripts" : "/bin";
     const char *venv_at = gr_span_find(path, gr_format(env->arena, "%s%s", venv, programs));
     const char *conda_at = gr_span_find(path, gr_format(env->arena, "%s%s", conda, programs));
@@ -200,7 +178,7 @@ static bool conda_is_ahead(const gr_environment *env, const char *venv, const ch
 
 static bool choose_active(gr_environment *env)
 {
-    const char *venv = setting(env, "VIRTUAL_ENV"), *conda = setting(env, "CONDA_PREFIX");
+    const char *venv = gr_setting(env, "VIRTUAL_ENV"), *conda = gr_setting(env, "CONDA_PREFIX");
     /* A conda environment need not hold a Python at all. */
     if (conda && !interpreter_in(env, absolute(env, conda)) && venv)
         conda = NULL;
@@ -211,29 +189,85 @@ static bool choose_active(gr_environment *env)
            choose_folder(env, absolute(env, conda), "the active environment, CONDA_PREFIX");
 }
 
-/* The search ends at a folder such as /tmp, where someone else could have put a program. */
-static const char *uv_project_above(const gr_environment *env)
+/* No other Python may stand in for one that is expected here. */
+static void choose_pending(gr_environment *env, const char *why)
 {
-    gr_file_info here, above;
-    const char *folder = env->host->folder;
-    if (gr_files_stat(env->files, folder, &here) != 0)
-        return NULL;
-    while (!holds(env, folder, "uv.lock")) {
-        folder = gr_folder_above(env, folder);
-        if (!folder || gr_files_stat(env->files, folder, &above) != 0 ||
-            (!env->on_windows && (above.owner != here.owner || (above.permissions & 0002))))
-            return NULL;
-    }
-    return holds(env, folder, "pyproject.toml") ? folder : NULL;
+    env->facts->python.interpreter = gr_fact_unknown(why);
 }
 
+/* For an environment that nobody named, which may be unmade or damaged. */
+static void choose_expected(gr_environment *env, const char *folder, const char *why)
+{
+    const char *link;
+    bool is_link = gr_files_read_link(env->files, folder, &link) == 0;
+    bool lacks_python =
+        !env->files->root && !interpreter_in(env, folder) &&
+        gr_files_read_link(env->files, gr_path_join(env->arena, folder, "bin/python"), &link) != 0;
+    if (!gr_files_exist(env->files, folder) && !is_link)
+        choose_pending(env, gr_format(env->arena, "%s has not been made", folder));
+    else if (lacks_python || !choose_folder(env, folder, why))
+        choose_pending(env, gr_format(env->arena, "%s holds no Python", folder));
+}
+
+static void choose_project(gr_environment *env, const gr_project *project)
+{
+    gr_python *python = &env->facts->python;
+    python->manager = gr_fact_text(project->manager, project->file);
+    if (!project->environment)
+        choose_pending(env,
+                       gr_format(env->arena,
+                                 "%s keeps the environment of %s elsewhere, if it has made one",
+                                 project->manager, project->folder));
+    else if (gr_equals(project->environment, absolute(env, ".venv")))
+        choose_expected(env, project->environment, "the .venv in the working folder");
+    else if (gr_equals(project->manager, "venv"))
+        choose_expected(env, project->environment,
+                        "the .venv of the project around the working folder");
+    else
+        choose_expected(
+            env, project->environment,
+            gr_format(env->arena, "the environment of the %s project", project->manager));
+
+    /* So that a recommendation is worded for the project even now. */
+    if (!env->prefix && gr_equals(project->manager, "uv")) {
+        python->installer = gr_fact_text("uv-project", project->file);
+        python->project = gr_fact_text(gr_path_join(env->arena, project->folder, "pyproject.toml"),
+                                       project->file);
+    } else if (!env->prefix && gr_equals(project->manager, "pixi")) {
+        python->installer = gr_fact_text("conda", project->file);
+        python->conda_tool = python->manager;
+    }
+}
+
+/* conda activates "base" in every new shell, so that is no choice of the user's. */
+static bool only_base_is_active(const gr_environment *env)
+{
+    return !gr_setting(env, "VIRTUAL_ENV") &&
+           gr_equals(gr_setting(env, "CONDA_DEFAULT_ENV"), "base");
+}
+
+/* The project's environment, or ./.venv. */
 static bool choose_nearby(gr_environment *env)
 {
-    if (choose_folder(env, absolute(env, ".venv"), "the .venv in the working folder"))
-        return true;
-    const char *project = uv_project_above(env);
-    return project && choose_folder(env, gr_path_join(env->arena, project, ".venv"),
-                                    "the .venv of the uv project around the working folder");
+    gr_project project;
+    const char *venv = absolute(env, ".venv"), *link;
+    bool has_venv =
+        gr_files_exist(env->files, venv) || gr_files_read_link(env->files, venv, &link) == 0;
+    bool has_project = gr_find_project(env, &project);
+    /* A .venv that was made here comes before a project further up, or one with no environment. */
+    if (has_project && interpreter_in(env, venv) &&
+        !(gr_equals(project.folder, env->host->folder) && project.environment &&
+          gr_files_exist(env->files, project.environment)))
+        has_project = false;
+
+    if (has_project) {
+        choose_project(env, &project);
+    } else if (has_venv) {
+        choose_expected(env, venv, "the .venv in the working folder");
+        if (!env->interpreter)
+            env->facts->python.manager = gr_fact_text("venv", venv);
+    }
+    return has_project || has_venv;
 }
 
 /* The Store's stub is on every new PATH. A real Python may be behind it, or known only to py. */
@@ -278,19 +312,20 @@ gpuready_status gr_find_interpreter(gr_environment *env, const char *python, gpu
     const char *why = env->facts->python.interpreter.source;
     if (python)
         return choose_named(env, python, why ? why : "the --python option", err);
-    const char *named = setting(env, "GPUREADY_PYTHON");
+    const char *named = gr_setting(env, "GPUREADY_PYTHON");
     if (named)
         return choose_named(env, named, "the variable GPUREADY_PYTHON", err);
     /* The Python package sets this. It is no choice of the user's, and no part of a capture. */
-    const char *own = env->files->root ? NULL : setting(env, "GPUREADY_OWN_PYTHON");
+    const char *own = env->files->root ? NULL : gr_setting(env, "GPUREADY_OWN_PYTHON");
     if (own)
         return choose_named(env, own, "the Python that runs gpuready", err);
-    if (choose_active(env))
+    gr_project project;
+    if (!(only_base_is_active(env) && gr_find_project(env, &project)) && choose_active(env))
         return GPUREADY_OK;
     if (!choose_nearby(env))
         choose_from_path(env);
     gr_fact *chosen = &env->facts->python.interpreter;
-    if (setting(env, "VIRTUAL_ENV"))
+    if (gr_setting(env, "VIRTUAL_ENV"))
         chosen->source =
             gr_format(env->arena, "%s; VIRTUAL_ENV names no environment", chosen->source);
     return GPUREADY_OK;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "sources/environment/settings.h"
 #include "sources/environment/windows.h"
 
 enum {
@@ -23,19 +24,31 @@ static const version_manager asdf = {
     "installs/python", "ASDF_PYTHON_VERSION", ".tool-versions", NULL, ".tool-versions", true};
 static const version_manager mise = {"installs/python",
                                      "MISE_PYTHON_VERSION",
-                                     "mise.toml .mise.toml .tool-versions",
+                                     "mise.local.toml mise.toml .mise.toml .tool-versions",
                                      NULL,
                                      ".config/mise/config.toml",
                                      true};
 
-/* Blanks out what separates versions in any manager's syntax. */
+/* pyenv's variable has colons between versions. */
 static void add_versions(gr_text *versions, gr_span listed)
 {
-    for (size_t i = 0; i < listed.length; i++)
-        gr_text_add_span(versions, strchr(":=\"'[],", listed.data[i])
-                                       ? gr_span_of(" ")
-                                       : (gr_span){listed.data + i, 1});
-    gr_text_add(versions, " ");
+    gr_arena *arena = versions->arena;
+    gr_text_join(versions, " ", gr_replace(arena, gr_copy_span(arena, listed), ':', ' '));
+}
+
+/* mise takes a version, a table that has one, or a list of either. */
+static void read_mise_file(const gr_environment *env, const char *folder, const char *name,
+                           gr_text *versions)
+{
+    json_t *document = gr_read_toml(env, folder, name);
+    json_t *python = gr_toml_find(document, "tools.python");
+    for (size_t i = 0; i < GR_MAX(json_array_size(python), 1); i++) {
+        json_t *entry = json_is_array(python) ? json_array_get(python, i) : python;
+        json_t *version = json_is_object(entry) ? json_object_get(entry, "version") : entry;
+        if (json_is_string(version))
+            gr_text_join(versions, " ", json_string_value(version));
+    }
+    json_decref(document);
 }
 
 static void read_version_files(const gr_environment *env, const version_manager *manager,
@@ -44,12 +57,16 @@ static void read_version_files(const gr_environment *env, const version_manager 
     gr_span names_left = gr_span_of(names), name, rest, line, entry;
     while (folder && !versions->length && gr_span_take_word(&names_left, &name)) {
         const char *path = gr_path_join(env->arena, folder, gr_copy_span(env->arena, name));
+        if (gr_span_ends_with(name, ".toml")) {
+            read_mise_file(env, folder, gr_copy_span(env->arena, name), versions);
+            continue;
+        }
         if (gr_files_read(env->files, path, SCRIPT_LIMIT, &rest) != 0)
             continue;
         while (gr_span_take_line(&rest, &line) && gr_span_take_field(&line, '#', &entry)) {
             entry = gr_span_trim(entry);
             if (manager->files_name_the_tool && !(gr_span_take_prefix(&entry, "python") &&
-                                                  entry.length && strchr(" \t=", entry.data[0])))
+                                                  entry.length && strchr(" \t", entry.data[0])))
                 continue;
             if (entry.length)
                 add_versions(versions, entry);
