@@ -107,6 +107,12 @@ static char take_special(gr_span *rest)
     return (char)(first > ' ' && first < 0x7f ? first : ' ');
 }
 
+/* The first byte of a Cyrillic, Chinese, Japanese or Korean letter, but not of a progress bar. */
+static bool starts_other_script(unsigned char byte)
+{
+    return byte == 0xd0 || byte == 0xd1 || (byte >= 0xe3 && byte <= 0xed);
+}
+
 static bool is_plain(char c)
 {
     return c >= ' ' && c < 0x7f && c != '[' && c != '*' && c != '`' && c != '&';
@@ -130,7 +136,7 @@ static gr_span take_plain_line(gr_lines *lines)
             break;
         } else {
             gr_span special = rest;
-            lines->has_other_script |= (unsigned char)c >= 0x80;
+            lines->has_other_script |= starts_other_script((unsigned char)c);
             c = take_special(&special);
             rest = special;
             if (!c)

@@ -24,7 +24,7 @@ typedef struct gr_lines {
     gr_span rest;
     size_t number;
     bool counts_cr;        /* there is no LF, so a CR is more than a progress bar's redraw */
-    bool has_other_script; /* the last line had bytes outside ASCII */
+    bool has_other_script; /* the last line had letters of one that `foreign_error` knows */
     char buffer[GR_LONGEST_LINE];
 } gr_lines;
 
