@@ -1,2 +1,2 @@
-gpuready_sources(choose.c for_r.c install.c installer.c obstacles.c repair.c reticulate.c search.c
+gpuready_sources(choose.c for_r.c install.c installer.c limits.c obstacles.c old_tables.c repair.c reticulate.c search.c
     sentences.c shell.c target.c trust.c wheels.c windows.c)

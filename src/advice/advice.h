@@ -60,11 +60,6 @@ gr_choice gr_choose_build(const gr_adviser *adviser, const char *framework);
 /* Appends the steps of gr_choose_build, after its reason if it found no build. */
 void gr_advise_newest(const gr_adviser *adviser, const char *framework, gr_steps *steps);
 
-/* A package beside `build` that is newer than the tables allow for these GPUs, or NULL. If there is
- * one, the steps that put it right are appended. */
-const gr_package *gr_advise_older_package(const gr_adviser *adviser, const gr_build *build,
-                                          gr_steps *steps);
-
 /* Each of these appends to `steps`, keeping the installed release where that can work. */
 
 /* Installs the libraries that `build` lacks. */

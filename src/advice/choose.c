@@ -1,4 +1,5 @@
 /* Choosing a build, and saying why it is the one. */
+#include "advice/old_tables.h"
 #include "advice/search.h"
 #include "facts/frameworks.h"
 
@@ -78,7 +79,8 @@ gr_choice gr_choose_build(const gr_adviser *adviser, const char *framework)
     gr_search in = {adviser, gr_tables_framework(adviser->tables, framework)};
     gr_choice choice = {GR_CHOICE_UNDECIDED,
                         .reason = "The tables list no release of this framework."};
-    if (!in.rows->releases.count || !gr_find_target(adviser, &in.target, &choice))
+    if (!in.rows->releases.count || !gr_find_target(adviser, &in.target, &choice) ||
+        gr_installed_beyond_tables(adviser, framework, &choice))
         return choice;
     in.title = gr_find_framework(framework)->title;
     in.accelerators = accelerators_for(adviser, framework, in.target.vendor);

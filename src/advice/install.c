@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "advice/limits.h"
 #include "advice/sentences.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -48,6 +49,7 @@ void gr_order_build(const gr_adviser *adviser, const gr_framework_rows *framewor
                            build->channel ? "=" : "==", version, tag));
     while (gr_span_take_word(&rest, &word))
         gr_list_push(arena, &order->requirements, gr_copy_span(arena, word));
+    gr_order_limits(adviser, framework, build, version, order);
     order->index = gr_index_of(adviser, framework, build);
     order->index_name = gr_format(arena, "%s-%s", framework->name, build->build);
     order->channel = build->channel;

@@ -1,4 +1,5 @@
 /* What stands in the way where no build fits. */
+#include "advice/old_tables.h"
 #include "advice/search.h"
 #include "advice/sentences.h"
 #include "base/version.h"
@@ -52,14 +53,21 @@ bool gr_blame_software(gr_search in, gr_choice *choice)
     in.target.python = NULL;
     gr_candidate best = gr_best_candidate(&in);
     if (best.build) {
-        *choice =
-            none(&in, "platform_unsupported",
-                 gr_format(arena, "No %s build that would run here is made for %sPython %s.",
-                           in.title, given.free_threaded ? "free-threaded " : "", given.python),
-                 gr_format(arena, "Make an environment with %s, for %s %s (%s).",
-                           gr_describe_pythons(arena, best.release), in.title,
-                           best.release->version, best.build->build));
         gr_platform_gap gap = newest_gap(&in);
+        const char *python = gr_format(arena, "%sPython %s",
+                                       given.free_threaded ? "free-threaded " : "", given.python);
+        /* No later release will help a system that the framework has given up. */
+        *choice = !gap.reason && gr_tables_lack_python(in.adviser->tables, given.python)
+                      ? gr_beyond_tables(in.adviser, python)
+                      : none(&in, "platform_unsupported",
+                             gr_format(arena, "No %s build that would run here is made for %s.",
+                                       in.title, python),
+                             NULL);
+        gr_add_note(in.adviser, &choice->steps,
+                    gr_format(arena, "%s an environment with %s, for %s %s (%s).",
+                              choice->steps.count ? "Or make" : "Make",
+                              gr_describe_pythons(arena, best.release), in.title,
+                              best.release->version, best.build->build));
         gr_add_note(in.adviser, &choice->steps, gap.reason);
         gr_add_note(in.adviser, &choice->steps, gap.remedy);
         return true;
@@ -117,9 +125,8 @@ static gr_choice blame_gpus(gr_search in)
     }
     if (culprit)
         return none(&in, cause_for_gpu(&in, culprit),
-                    gr_format(arena, "No released %s build has code for %s%s on this system.",
-                              in.title, gr_is_version(culprit) ? "compute capability " : "",
-                              culprit),
+                    gr_format(arena, "No released %s build has code for %s on this system.",
+                              in.title, gr_describe_architecture(arena, culprit)),
                     "Use the vendor's own build if it has one, build from source, or train on the "
                     "CPU.");
     return none(

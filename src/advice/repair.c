@@ -53,28 +53,6 @@ static install examine(const gr_adviser *adviser, const gr_build *build)
     return found;
 }
 
-const gr_package *gr_advise_older_package(const gr_adviser *adviser, const gr_build *build,
-                                          gr_steps *steps)
-{
-    const gr_facts *facts = adviser->facts;
-    install found = examine(adviser, build);
-    gr_span rest = gr_span_of(found.row ? found.row->install : NULL), word, name, limit;
-    while (gr_span_take_word(&rest, &word)) {
-        const gr_package *package = gr_span_split(word, "<", &name, &limit)
-                                        ? gr_find_package(facts, gr_copy_span(facts->arena, name))
-                                        : NULL;
-        const char *requirement = gr_copy_span(facts->arena, word);
-        if (!package ||
-            gr_version_satisfies(package->version.text, requirement + name.length) != GR_NO)
-            continue;
-        gr_order order = {0};
-        gr_list_push(facts->arena, &order.requirements, requirement);
-        gr_add_install(adviser, &order, "Install the last version that supports it:", steps);
-        return package;
-    }
-    return NULL;
-}
-
 /* A wheel from PyPI has no tag in its record, and a pin with one would fetch it all again. */
 static bool came_from_pypi(const install *found)
 {

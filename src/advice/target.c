@@ -1,5 +1,6 @@
 #include "advice/target.h"
 
+#include "advice/old_tables.h"
 #include "advice/sentences.h"
 #include "base/version.h"
 #include "facts/vendors.h"
@@ -74,17 +75,6 @@ static bool undecided(const gr_adviser *adviser, gr_choice *choice, const char *
     return false;
 }
 
-static bool beyond_tables(const gr_adviser *adviser, gr_choice *choice)
-{
-    *choice =
-        (gr_choice){GR_CHOICE_UNDECIDED,
-                    .reason = gr_format(adviser->facts->arena,
-                                        "The tables of %s do not know this GPU's architecture.",
-                                        gr_tables_date(adviser->tables))};
-    gr_add_note(adviser, &choice->steps, "Update gpuready, or give it newer tables with --tables.");
-    return false;
-}
-
 static bool is_past_last_driver(const gr_adviser *adviser, const char *capability,
                                 const char *driver)
 {
@@ -95,9 +85,8 @@ static bool add_architecture(const gr_adviser *adviser, gr_target *target, const
 {
     gr_arena *arena = adviser->facts->arena;
     const char *architecture = gpu->architecture.text;
-    if (!architecture || (gr_is(gpu->vendor, "nvidia") &&
-                          (!gr_is_version(architecture) ||
-                           !gr_tables_generation(adviser->tables, architecture).name)))
+    if (!architecture || gr_tables_lack_architecture(adviser->tables, architecture) ||
+        (gr_is(gpu->vendor, "nvidia") && !gr_is_version(architecture)))
         return false;
     architecture = gr_printable(arena, architecture);
     GR_EACH (const char *, known, target->architectures)
@@ -199,6 +188,13 @@ static bool find_driver(const gr_adviser *adviser, gr_target *target, gr_choice 
                               generation.last_driver));
         return false;
     }
+    /* A new driver runs every old build, so it is only the GPU that it may have dropped. */
+    if (gr_true(adviser->facts->system.hypothetical) &&
+        gr_tables_lack_driver(adviser->tables, target->driver))
+        assume(target, gr_format(adviser->facts->arena,
+                                 "that driver %s, which the tables of %s are too old to know, "
+                                 "drives this GPU",
+                                 target->driver, gr_tables_date(adviser->tables)));
     return true;
 }
 
@@ -245,11 +241,13 @@ bool gr_find_target(const gr_adviser *adviser, gr_target *target, gr_choice *cho
         advise_no_driver(adviser, target, choice);
         return false;
     }
-    if (unlisted)
-        return gr_known(unlisted->architecture)
-                   ? beyond_tables(adviser, choice)
-                   : undecided(adviser, choice,
-                               "The right build depends on the GPU's architecture, which is not "
-                               "known.");
+    if (unlisted && !gr_known(unlisted->architecture))
+        return undecided(adviser, choice,
+                         "The right build depends on the GPU's architecture, which is not known.");
+    if (unlisted) {
+        *choice = gr_beyond_tables(
+            adviser, gr_describe_architecture(facts->arena, unlisted->architecture.text));
+        return false;
+    }
     return !is_nvidia || find_driver(adviser, target, choice);
 }

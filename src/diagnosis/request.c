@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "facts/frameworks.h"
 #include "os/system.h"
+#include "rules/old_tables.h"
 #include "rules/strict.h"
 #include "sources/environment/environment.h"
 
@@ -76,8 +77,10 @@ gpuready_status gr_conclude_request(gr_request *request, gr_judgement judgement,
                                     gpuready_error *err)
 {
     /* Findings that were folded from nodes were made strict on each node. */
-    if (is_strict(request) && !request->report->nodes.count)
-        gr_make_strict(&judgement);
+    size_t folded = request->report->nodes.count ? judgement.findings.count : 0;
+    gr_warn_of_old_table_file(&request->report->facts, request->tables, &judgement);
+    if (is_strict(request))
+        gr_make_strict(&judgement, folded);
     return gr_report_conclude(request->report, judgement, err);
 }
 

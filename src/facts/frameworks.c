@@ -27,7 +27,7 @@ const gr_framework gr_frameworks[] = {
 static const char related_packages[] =
     "torchvision torchaudio xformers triton pytorch-* libtorch cpuonly jaxlib jax-cuda* jax-rocm* "
     "jax-metal tensorflow-metal libxgboost py-xgboost-* -py-xgboost-mutex liblightgbm nvidia-* "
-    "cuda-* cudatoolkit cudnn nccl rocm* amd-torch-*";
+    "cuda-* cudatoolkit cudnn nccl rocm* amd-torch-* numpy";
 
 static const char related_variables[] =
     "CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER CUDA_HOME CUDA_PATH CUDA_FORCE_PTX_JIT CUDA_DISABLE_* "

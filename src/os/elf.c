@@ -12,6 +12,8 @@ enum {
     DYNAMIC_SIZE = 16,
     SYMBOL_SIZE = 24,
     CLASS_64 = 2,
+    MACHINE_X86_64 = 62,
+    MACHINE_AARCH64 = 183,
     SEGMENT_LOAD = 1,
     SEGMENT_DYNAMIC = 2,
     TAG_END = 0,
@@ -37,14 +39,21 @@ enum {
 gr_elf_target gr_elf_own_target(void)
 {
 #if defined(__aarch64__)
-    return TARGET(CLASS_64, 183);
+    return TARGET(CLASS_64, MACHINE_AARCH64);
 #elif defined(__powerpc64__)
     return TARGET(CLASS_64, 21);
 #elif defined(__riscv)
     return TARGET(CLASS_64, 243);
 #else
-    return TARGET(CLASS_64, 62);
+    return TARGET(CLASS_64, MACHINE_X86_64);
 #endif
+}
+
+const char *gr_elf_processor(gr_elf_target target)
+{
+    return target == TARGET(CLASS_64, MACHINE_X86_64)    ? "x86_64"
+           : target == TARGET(CLASS_64, MACHINE_AARCH64) ? "aarch64"
+                                                         : NULL;
 }
 
 static bool lies_within(gr_extent extent, uint64_t size)

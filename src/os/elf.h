@@ -11,6 +11,9 @@ typedef uint32_t gr_elf_target;
 /* The target of this program. */
 gr_elf_target gr_elf_own_target(void);
 
+/* "x86_64" or "aarch64"; NULL for any other. */
+const char *gr_elf_processor(gr_elf_target target);
+
 typedef struct gr_elf {
     gr_arena *arena;
     gr_file file;

@@ -1,44 +1,15 @@
 /* Does a GPU build fit this driver and each of these GPUs? */
 #include "rules/build_fit.h"
 
+#include "advice/limits.h"
 #include "base/text.h"
-#include "facts/frameworks.h"
+#include "rules/old_tables.h"
 #include "rules/rules.h"
 
 /* CUDA 11 and later run on any driver of their major version. */
 enum {
     FIRST_MINOR_COMPATIBLE_CUDA = 11
 };
-
-/* The target that ROCm takes `gpu` for: HSA_OVERRIDE_GFX_VERSION=10.3.0 makes any GPU a gfx1030. */
-static const char *effective_architecture(const gr_inquiry *inquiry, const gr_gpu *gpu)
-{
-    gr_version forced =
-        gr_version_of(gr_variable_value(inquiry->facts, "HSA_OVERRIDE_GFX_VERSION"));
-    if (!gr_is(gpu->vendor, "amd") || forced.count != 3)
-        return gpu->architecture.text;
-    return gr_format(inquiry->arena, "gfx%d%x%x", forced.parts[0], (unsigned)forced.parts[1],
-                     (unsigned)forced.parts[2]);
-}
-
-gr_coverage gr_build_coverage(const gr_inquiry *inquiry, const gr_build *build, const gr_gpu *gpu)
-{
-    gr_coverage coverage = gr_coverage_of(build->architectures.text, build->toolkit.text,
-                                          effective_architecture(inquiry, gpu));
-    if (coverage != GR_COVERAGE_UNKNOWN || !gr_is(build->accelerator, "cuda") ||
-        !gr_known(build->toolkit) || !gr_known(gpu->architecture))
-        return coverage;
-
-    /* Without a list of kernels, the toolkit still bounds what the build can hold. */
-    gr_generation generation = gr_tables_generation(inquiry->tables, gpu->architecture.text);
-    gr_version toolkit = gr_version_of(build->toolkit.text);
-    if (generation.last_cuda && toolkit.parts[0] > gr_version_of(generation.last_cuda).parts[0])
-        return GR_COVERAGE_TOO_OLD;
-    const gr_framework *framework = gr_find_framework(build->framework.text);
-    bool can_compile = framework && framework->compiles_as_it_runs && generation.name &&
-                       gr_version_order(toolkit, gr_version_of(generation.first_cuda)) >= 0;
-    return can_compile ? GR_COVERAGE_NATIVE : GR_COVERAGE_UNKNOWN;
-}
 
 static gr_driver_need driver_need(const gr_inquiry *inquiry, const char *cuda)
 {
@@ -115,26 +86,51 @@ static void judge_driver_age(gr_inquiry *inquiry, const gr_build *build)
     suggest_closing_the_gap(inquiry, finding, build, needed);
 }
 
+/* The CUDA that the build's PTX comes from, if the driver is known to be older; else NULL. */
+static const char *ptx_beyond_driver(const gr_inquiry *inquiry, const gr_build *build)
+{
+    gr_fact level = inquiry->facts->nvidia.cuda_version;
+    const char *cuda = gr_known(build->ptx_version)
+                           ? gr_tables_cuda_of_ptx(inquiry->tables, build->ptx_version.text)
+                           : build->toolkit.text;
+    return gr_known(level) && gr_version_compare(level.text, cuda) < 0 ? cuda : NULL;
+}
+
+static bool can_run(const gr_inquiry *inquiry, const gr_build *build, const gr_gpu *gpu)
+{
+    gr_coverage coverage = gr_build_coverage(inquiry, build, gpu);
+    return coverage == GR_COVERAGE_NATIVE ||
+           (coverage == GR_COVERAGE_PTX && !ptx_beyond_driver(inquiry, build));
+}
+
+/* Will work go to this GPU? Not if it is hidden, or is integrated graphics beside a card. */
+static gr_answer is_used(const gr_inquiry *inquiry, const gr_gpu *gpu)
+{
+    if (gr_false(gpu->accessible) ||
+        (!gr_can_train(gpu) && gr_first_training_gpu(inquiry->facts, gpu->vendor.text)))
+        return GR_NO;
+    return gr_is(gpu->vendor, inquiry->vendor) ? gr_is_visible(&inquiry->visibility, gpu) : GR_YES;
+}
+
 static void judge_ptx(gr_inquiry *inquiry, const gr_build *build, const gr_gpu *gpu,
                       gr_weight weight)
 {
     const gr_facts *facts = inquiry->facts;
-    const char *cuda = gr_known(build->ptx_version)
-                           ? gr_tables_cuda_of_ptx(inquiry->tables, build->ptx_version.text)
-                           : build->toolkit.text;
-    if (!cuda || !gr_known(facts->nvidia.cuda_version) ||
-        gr_version_compare(facts->nvidia.cuda_version.text, cuda) >= 0)
+    const char *cuda = ptx_beyond_driver(inquiry, build);
+    if (!cuda)
         return;
     gr_finding *finding =
         gr_conclude(inquiry, GR_CAUSE_PTX_TOO_NEW, weight,
                     "%s has only PTX for %s, from CUDA %s, and the driver cannot compile that",
                     gr_build_title(facts, build), gr_gpu_title(facts, gpu), cuda);
+    finding->is_doubt = weight == GR_WARNING && is_used(inquiry, gpu) == GR_MAYBE;
     gr_cite(finding, &build->architectures);
     gr_cite(finding, gr_known(build->ptx_version) ? &build->ptx_version : &build->toolkit);
     suggest_closing_the_gap(inquiry, finding, build, driver_need(inquiry, cuda).native);
 }
 
-/* PTX lets a GPU start that no release of the framework supports yet. */
+/* PTX lets a GPU start that no release of the framework supports yet. Only training on it shows
+ * whether it works, so without a probe the verdict stays open. */
 static void judge_unsupported_ptx(gr_inquiry *inquiry, const gr_build *build, const gr_gpu *gpu)
 {
     gr_choice choice = gr_choose_build(&inquiry->adviser, build->framework.text);
@@ -144,29 +140,43 @@ static void judge_unsupported_ptx(gr_inquiry *inquiry, const gr_build *build, co
         inquiry, GR_CAUSE_GPU_TOO_NEW, GR_WARNING,
         "%s has only PTX for %s, which no release supports: it starts slowly, and may fail",
         gr_build_title(inquiry->facts, build), gr_gpu_title(inquiry->facts, gpu));
+    finding->is_doubt = is_used(inquiry, gpu) != GR_NO && !gr_known(inquiry->facts->probing.level);
     gr_cite(finding, &gpu->architecture);
     gr_cite(finding, &build->architectures);
+    gr_suggest(finding, "gpuready doctor --probe", "To find out, train on it:");
     gr_suggest_steps(finding, choice.steps);
 }
 
-/* cuDNN has dropped GPUs that the frameworks still support. Work that does not call it runs. */
-static void judge_supporting_packages(gr_inquiry *inquiry, const gr_build *build)
+/* Of the GPUs within `capabilities`, the one that is likeliest to be used; or NULL. */
+static const gr_gpu *gpu_within(const gr_inquiry *inquiry, const char *capabilities)
 {
-    gr_steps fix = {0};
-    const gr_package *package = gr_advise_older_package(&inquiry->adviser, build, &fix);
-    if (!package)
-        return;
-    gr_finding *finding = gr_conclude(
-        inquiry, GR_CAUSE_GPU_TOO_OLD, GR_WARNING,
-        "%s %s no longer supports this GPU, so whatever %s does with it will fail",
-        package->name.text, package->version.text, gr_build_title(inquiry->facts, build));
-    gr_cite(finding, &package->version);
-    gr_suggest_steps(finding, fix);
+    const gr_gpu *found = NULL;
+    GR_EACH (const gr_gpu, gpu, inquiry->facts->gpus)
+        if (gr_in_range(capabilities, gpu->architecture.text) && is_used(inquiry, gpu) != GR_NO &&
+            (!found || is_used(inquiry, gpu) == GR_YES))
+            found = gpu;
+    return found;
 }
 
-static bool has_code(gr_coverage coverage)
+/* Such as a cuDNN that has dropped the GPU, or a NumPy that breaks the import. */
+static void judge_limit(gr_inquiry *inquiry, const gr_build *build, const gr_limit_row *limit)
 {
-    return coverage == GR_COVERAGE_NATIVE || coverage == GR_COVERAGE_PTX;
+    const gr_facts *facts = inquiry->facts;
+    const gr_package *package = gr_package_past_limit(facts, build, limit);
+    const gr_gpu *gpu = limit->capabilities ? gpu_within(inquiry, limit->capabilities) : NULL;
+    if (!package || (limit->capabilities && !gpu))
+        return;
+    bool may_be_hidden = gpu && is_used(inquiry, gpu) == GR_MAYBE;
+    gr_finding *finding = gr_conclude(
+        inquiry, gpu ? GR_CAUSE_GPU_TOO_OLD : GR_CAUSE_PACKAGE_MISMATCH,
+        may_be_hidden ? GR_WARNING : GR_ERROR, "%s needs %s%s%s, and %s is installed: %s",
+        gr_build_title(facts, build), limit->requires, gpu ? " for " : "",
+        gpu ? gr_gpu_title(facts, gpu) : "", package->version.text, limit->otherwise);
+    finding->is_doubt = may_be_hidden;
+    gr_cite(finding, &package->version);
+    if (gpu)
+        gr_cite(finding, &gpu->architecture);
+    gr_advise_limit(&inquiry->adviser, package, limit, &finding->fix);
 }
 
 /* Where other GPUs here do have code, the user can simply train on those. */
@@ -177,7 +187,7 @@ static void suggest_hiding_it(gr_inquiry *inquiry, gr_finding *finding, const gr
     gr_text uuids = {inquiry->arena};
     bool any = false, all_named = !gr_is_hearsay(facts);
     GR_EACH (const gr_gpu, gpu, facts->gpus) {
-        if (!gr_is(gpu->vendor, vendor) || !has_code(gr_build_coverage(inquiry, build, gpu)))
+        if (!gr_is(gpu->vendor, vendor) || !can_run(inquiry, build, gpu))
             continue;
         any = true;
         all_named &= gr_known(gpu->uuid);
@@ -219,7 +229,7 @@ static void report_missing_code(gr_inquiry *inquiry, const gr_build *build, cons
     gr_finding *finding =
         gr_conclude(inquiry, cause, weight, "%s has no code for %s, which is %s%s",
                     gr_build_title(facts, build), gr_gpu_title(facts, gpu),
-                    amd ? "" : "compute capability ", effective_architecture(inquiry, gpu));
+                    amd ? "" : "compute capability ", gr_effective_architecture(inquiry, gpu));
     gr_cite(finding, &gpu->architecture);
     gr_cite(finding, gr_known(build->architectures) ? &build->architectures : &build->toolkit);
     gr_advise_newest(&inquiry->adviser, build->framework.text, &finding->fix);
@@ -229,12 +239,11 @@ static void report_missing_code(gr_inquiry *inquiry, const gr_build *build, cons
 }
 
 /* Identical GPUs share one finding. */
-static bool repeats_earlier(const gr_inquiry *inquiry, const gr_visibility *visibility,
-                            const gr_gpu *gpu)
+static bool repeats_earlier(const gr_inquiry *inquiry, const gr_gpu *gpu)
 {
     for (const gr_gpu *earlier = inquiry->facts->gpus.items; earlier != gpu; earlier++)
         if (gr_is(earlier->architecture, gpu->architecture.text) &&
-            gr_is_visible(visibility, earlier) == gr_is_visible(visibility, gpu))
+            !gr_false(earlier->accessible) && is_used(inquiry, earlier) == is_used(inquiry, gpu))
             return true;
     return false;
 }
@@ -242,22 +251,19 @@ static bool repeats_earlier(const gr_inquiry *inquiry, const gr_visibility *visi
 static void judge_kernels(gr_inquiry *inquiry, const gr_build *build, const char *vendor)
 {
     const gr_facts *facts = inquiry->facts;
-    gr_visibility visibility = gr_visibility_of(facts, vendor);
-    bool some_have_code = false;
+    bool some_can_run = false;
     GR_EACH (const gr_gpu, gpu, facts->gpus)
-        some_have_code |=
-            gr_is(gpu->vendor, vendor) && has_code(gr_build_coverage(inquiry, build, gpu));
+        some_can_run |= gr_is(gpu->vendor, vendor) && can_run(inquiry, build, gpu);
 
     GR_EACH (const gr_gpu, gpu, facts->gpus) {
         if (!gr_is(gpu->vendor, vendor) || gr_false(gpu->accessible) ||
-            repeats_earlier(inquiry, &visibility, gpu))
+            repeats_earlier(inquiry, gpu))
             continue;
         /* One that may well go unused is no error, so long as another can do the work. */
-        bool is_used = gr_is_visible(&visibility, gpu) == GR_YES && !gr_true(gpu->integrated);
-        gr_weight weight = is_used || !some_have_code ? GR_ERROR : GR_WARNING;
+        gr_weight weight = is_used(inquiry, gpu) == GR_YES || !some_can_run ? GR_ERROR : GR_WARNING;
         gr_coverage coverage = gr_build_coverage(inquiry, build, gpu);
         if (coverage == GR_COVERAGE_PTX) {
-            judge_ptx(inquiry, build, gpu, is_used ? GR_ERROR : GR_WARNING);
+            judge_ptx(inquiry, build, gpu, weight);
             judge_unsupported_ptx(inquiry, build, gpu);
         } else if (coverage != GR_COVERAGE_NATIVE && coverage != GR_COVERAGE_UNKNOWN) {
             report_missing_code(inquiry, build, gpu, coverage, weight);
@@ -271,5 +277,8 @@ void gr_judge_build_fit(gr_inquiry *inquiry, const gr_build *build)
     if (gr_equals(vendor, "nvidia"))
         judge_driver_age(inquiry, build);
     judge_kernels(inquiry, build, vendor);
-    judge_supporting_packages(inquiry, build);
+    GR_EACH (const gr_limit_row, limit,
+             gr_tables_framework(inquiry->tables, build->framework.text)->limits)
+        judge_limit(inquiry, build, limit);
+    gr_judge_beyond_tables(inquiry, build);
 }

@@ -10,4 +10,10 @@ gr_coverage gr_build_coverage(const gr_inquiry *inquiry, const gr_build *build, 
 /* Is NVIDIA's driver new enough to run `build` at all? */
 gr_answer gr_driver_runs(const gr_inquiry *inquiry, const gr_build *build);
 
+/* The target that ROCm takes `gpu` for: HSA_OVERRIDE_GFX_VERSION=10.3.0 makes any GPU a gfx1030. */
+const char *gr_effective_architecture(const gr_inquiry *inquiry, const gr_gpu *gpu);
+
+/* True, with a finding, if the build was made for another system, processor or Python. */
+bool gr_judge_foreign_build(gr_inquiry *inquiry, const gr_build *build);
+
 #endif

@@ -1,5 +1,6 @@
 /* Was the framework built for a GPU, of this vendor, on this system, and is it let use one? */
 #include "advice/sentences.h"
+#include "rules/build_fit.h"
 #include "rules/rules.h"
 
 static void suggest_best_build(gr_inquiry *inquiry, gr_finding *finding, const gr_build *build)
@@ -170,6 +171,7 @@ static void judge_forced_cpu(gr_inquiry *inquiry, const gr_build *build)
 bool gr_judge_build_kind(gr_inquiry *inquiry, const gr_build *build)
 {
     judge_forced_cpu(inquiry, build);
-    return !judge_platform(inquiry, build) && !judge_opencl_learner(inquiry, build) &&
-           !judge_cpu_build(inquiry, build) && !judge_vendor(inquiry, build);
+    return !gr_judge_foreign_build(inquiry, build) && !judge_platform(inquiry, build) &&
+           !judge_opencl_learner(inquiry, build) && !judge_cpu_build(inquiry, build) &&
+           !judge_vendor(inquiry, build);
 }

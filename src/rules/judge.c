@@ -109,8 +109,10 @@ static void weigh_findings(gr_inquiry *inquiry)
 
     GR_EACH (gr_finding *const, each, standing) {
         gr_finding *finding = *each;
-        if (finding->framework && !gr_equals(finding->framework, inquiry->framework))
+        if (finding->framework && !gr_equals(finding->framework, inquiry->framework)) {
             finding->weight = GR_MIN(finding->weight, GR_WARNING);
+            finding->is_doubt = false;
+        }
         gr_insert_by_rank(inquiry->arena, &ranked, finding);
     }
     /* Of several probable causes only the first is given as the error. */
@@ -206,7 +208,7 @@ void gr_settle_verdict(gr_judgement *judgement)
     judgement->verdict = GPUREADY_READY;
     for (size_t i = 0; i < findings->count; i++) {
         gr_finding *finding = findings->items[i];
-        if (finding->weight != GR_ERROR && finding->cause != GR_CAUSE_UNKNOWN)
+        if (finding->weight != GR_ERROR && !gr_is_doubt(finding))
             continue;
         findings->items[i] = findings->items[0];
         findings->items[0] = finding;

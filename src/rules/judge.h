@@ -24,7 +24,13 @@ typedef struct gr_finding {
     const char *message;            /* follows "Not ready (code): ", so it starts in lower case */
     GR_LIST(gpuready_evidence) evidence;
     gr_steps fix;
+    bool is_doubt; /* a warning that the subject may fail, which leaves the verdict open */
 } gr_finding;
+
+static inline bool gr_is_doubt(const gr_finding *finding)
+{
+    return finding->is_doubt || finding->cause == GR_CAUSE_UNKNOWN;
+}
 
 typedef GR_LIST(gr_finding *) gr_findings;
 

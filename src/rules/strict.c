@@ -2,20 +2,20 @@
 
 #include <string.h>
 
-/* Makes an error of a warning, and says whether it did. `is_doubt` marks the finding that left a
- * verdict undecided, whatever its cause. */
-static bool promote(gr_finding *finding, bool is_doubt)
+/* Makes an error of a warning, and says whether it did. `left_open` marks the finding that left a
+ * verdict undecided. */
+static bool promote(gr_finding *finding, bool left_open)
 {
-    if (finding->weight != GR_WARNING || finding->cause == GR_CAUSE_UNKNOWN || is_doubt)
+    if (finding->weight != GR_WARNING || gr_is_doubt(finding) || left_open)
         return false;
     finding->weight = GR_ERROR;
     return true;
 }
 
-void gr_make_strict(gr_judgement *judgement)
+void gr_make_strict(gr_judgement *judgement, size_t first)
 {
     gr_finding **findings = judgement->findings.items;
-    for (size_t i = 0; i < judgement->findings.count; i++) {
+    for (size_t i = first; i < judgement->findings.count; i++) {
         gr_finding *finding = findings[i];
         if (!promote(finding, i == 0 && judgement->verdict == GPUREADY_UNDECIDED) ||
             judgement->verdict == GPUREADY_NOT_READY)

@@ -5,7 +5,8 @@
 
 #include "rules/cluster.h"
 
-void gr_make_strict(gr_judgement *judgement);
+/* Leaves alone the findings before number `first`. */
+void gr_make_strict(gr_judgement *judgement, size_t first);
 
 /* The same for one node of many, whose status then keeps it out of a list of healthy hosts. */
 void gr_make_node_strict(gr_node *node);

@@ -55,6 +55,13 @@ static bool are_requirements(const char *text)
            !text[strspn(text, LOWER_CASE DIGITS " -_.,[]<>=*")];
 }
 
+static bool is_limit(const char *text)
+{
+    return are_requirements(text) && strchr(LOWER_CASE, text[0]) && strpbrk(text, "<>=") &&
+           !strchr(text, ' ');
+}
+
+static const value_kind a_limit = {"a requirement such as numpy<2.6", is_limit};
 static const value_kind a_version = {"a version", gr_is_version},
                         a_range = {"a range such as 2.6-2.14", gr_is_range},
                         a_date = {"a date such as 2026-12-25", is_date}, a_url = {"a URL", is_url},
@@ -161,6 +168,12 @@ static const column gap_columns[] = {
     OPTIONAL(gr_gap_row, requested, a_name),
     {"reason", offsetof(gr_gap_row, gap.reason), &a_sentence, true},
     {"remedy", offsetof(gr_gap_row, gap.remedy), &a_sentence}, {0}};
+static const column limit_columns[] = {
+    OPTIONAL(gr_limit_row, versions, a_range),
+    OPTIONAL(gr_limit_row, toolkit, a_version),
+    OPTIONAL(gr_limit_row, capabilities, a_range),
+    NEEDED(gr_limit_row, requires, a_limit),
+    NEEDED(gr_limit_row, otherwise, a_sentence), {0}};
 /* clang-format on */
 
 typedef struct reader {
@@ -275,6 +288,9 @@ static gpuready_status read_framework(reader *in, const json_t *object, gr_frame
     GR_TRY(read_columns(in, object, framework_columns, rows));
     READ_TABLE(in, object, "releases", release_columns, &rows->releases);
     READ_TABLE(in, object, "gaps", gap_columns, &rows->gaps);
+    rows->has_limits = json_object_get(object, "limits") != NULL;
+    if (rows->has_limits)
+        READ_TABLE(in, object, "limits", limit_columns, &rows->limits);
     READ_TABLE(in, object, "builds", build_columns, &rows->builds);
     return settle_builds(in, rows);
 }
@@ -359,6 +375,19 @@ static gpuready_status load(gr_arena *arena, const char *path, gr_tables **table
     return status;
 }
 
+/* The first files of this format lack some tables. */
+static void borrow_missing_tables(gr_tables *file, const gr_tables *built_in)
+{
+    file->built_in_date = built_in->date;
+    if (!file->old_releases.count)
+        file->old_releases = built_in->old_releases;
+    if (!file->instances.count)
+        file->instances = built_in->instances;
+    GR_EACH (gr_framework_rows, rows, file->frameworks)
+        if (!rows->has_limits)
+            rows->limits = gr_tables_framework(built_in, rows->name)->limits;
+}
+
 gpuready_status gr_tables_load(gr_arena *arena, const char *path, const gr_tables **tables,
                                gpuready_error *err)
 {
@@ -366,14 +395,8 @@ gpuready_status gr_tables_load(gr_arena *arena, const char *path, const gr_table
     GR_TRY(load(arena, path, &loaded, err));
     if (path)
         GR_TRY(load(arena, NULL, &built_in, err));
-    if (loaded && built_in) {
-        loaded->built_in_date = built_in->date;
-        /* The first files of this format lack these two tables. */
-        if (!loaded->old_releases.count)
-            loaded->old_releases = built_in->old_releases;
-        if (!loaded->instances.count)
-            loaded->instances = built_in->instances;
-    }
+    if (loaded && built_in)
+        borrow_missing_tables(loaded, built_in);
     *tables = loaded;
     return GPUREADY_OK;
 }

@@ -57,12 +57,20 @@ typedef struct gr_gap_row {
     gr_platform_gap gap;
 } gr_gap_row;
 
+/* A requirement that the framework's own metadata lacks, such as "numpy<2.6". */
+typedef struct gr_limit_row {
+    const char *versions, *toolkit, *capabilities;
+    const char *requires, *otherwise;
+} gr_limit_row;
+
 typedef struct gr_framework_rows {
     const char *name;
     const char *index; /* if set, wheels carry their build as a local tag, and lie in INDEX/BUILD */
     GR_LIST(gr_release_row) releases;
     GR_LIST(gr_build_row) builds;
     GR_LIST(gr_gap_row) gaps;
+    GR_LIST(gr_limit_row) limits;
+    bool has_limits; /* the file has that table, if only an empty one */
 } gr_framework_rows;
 
 struct gr_tables {

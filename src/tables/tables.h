@@ -16,6 +16,17 @@ gpuready_status gr_tables_load(gr_arena *arena, const char *path, const gr_table
 /* As "2026-12-25". */
 const char *gr_tables_date(const gr_tables *tables);
 
+/* If a file of an earlier date stands in for the built-in tables, their date; else NULL. */
+const char *gr_tables_newer_built_in_date(const gr_tables *tables);
+
+/* Is this newer than the tables, or a GPU's architecture that they do not list? Any may be NULL. */
+bool gr_tables_lack_architecture(const gr_tables *tables, const char *architecture);
+bool gr_tables_lack_driver(const gr_tables *tables, const char *driver);
+bool gr_tables_lack_python(const gr_tables *tables, const char *python);
+
+/* Its version, or NULL if they list none. */
+const char *gr_tables_newest_release(const gr_tables *tables, const char *framework);
+
 /* Fills the vendor, name and architecture of `gpu` from a product name, a
  * capability such as "8.6", or a target such as "gfx1100". False if it is none of them. */
 bool gr_tables_identify_gpu(const gr_tables *tables, const char *typed, const char *source,

@@ -64,6 +64,7 @@ static void read_frameworks(gr_environment *env)
             found->build->location = gr_fact_text(found->folder, "sys.path");
             note_overriding_folder(found);
             readers[i]->read(found);
+            gr_read_build_platform(found);
             note_lost_marker(found, readers[i]->marker);
         } else {
             found->build->location = found->build->accelerator = gr_fact_unknown(

@@ -23,6 +23,9 @@ typedef struct gr_framework_reader {
 extern const gr_framework_reader gr_torch_reader, gr_jax_reader, gr_tensorflow_reader,
     gr_xgboost_reader, gr_lightgbm_reader, gr_cupy_reader, gr_onnxruntime_reader;
 
+/* Notes the system, processor and Python that the build was made for. Call it after its reader. */
+void gr_read_build_platform(const gr_installed *installed);
+
 /* The path of one of the framework's files. */
 static inline const char *gr_own_file(const gr_installed *installed, const char *name)
 {
