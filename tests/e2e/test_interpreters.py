@@ -146,6 +146,16 @@ def test_a_wrapper_is_read_and_never_run(gpuready, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.parametrize("line", ["export PYTHONPATH=/x", "CUDA_VISIBLE_DEVICES=", ". /etc/setup"])
+def test_a_wrapper_that_changes_what_python_sees_is_undecided(gpuready, tmp_path, line):
+    env = Environment.venv(tmp_path / "env")
+    env.torch()
+    for start, verdict in ("# ", "ready"), ("", "undecided"):
+        script = f'#!/bin/sh\n{start}{line}\nexec {env.python} "$@"\n'
+        wrapper = program(tmp_path / "a/python", script)
+        assert examine(gpuready, wrapper).report["verdict"] == verdict
+
+
 @pytest.mark.parametrize("make", [Environment.venv, Environment.conda])
 def test_a_folder_without_its_interpreter_is_still_read(gpuready, tmp_path, make):
     env = make(tmp_path / "env")

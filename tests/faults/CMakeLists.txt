@@ -11,3 +11,6 @@ endforeach()
 
 add_executable(repeat_probe repeat_probe.c)
 target_link_libraries(repeat_probe PRIVATE gpuready_internal)
+
+add_executable(every_call every_call.c)
+target_link_libraries(every_call PRIVATE gpuready_internal)

@@ -144,6 +144,11 @@ class Seeds:
         lines = "n1 slots=8 max_slots = 9 # one\r\nn[08-12]:4\n[::1]:2\nn3 4 // more\n"
         yield from (b"file\n" + lines.encode(name) for name in ("utf-8-sig", "utf-16"))
 
+    def toml(self):
+        yield from ((TESTS.parent / name).read_text() for name in ("pyproject.toml", "ruff.toml"))
+        yield "[[a.'b']]\nc = {d = [0x1, -1.5e3, inf, true]} # e\nf = 1979-05-27T07:32:00Z\n"
+        yield 'a = """\\\n  \\u00e9""""\n"é".b = \'\'\'\n\'\'\'\r\n'
+
     def values(self):
         arguments = [
             ["2.5.1+cu121\n>=2.4,!=2.5.*,<3", "2.4.1rc1\n~=2.4", "580.95.05\n===525"],

@@ -17,6 +17,7 @@ SHORTAGE = re.compile("memory|open files|no space left|temporarily unavailable",
 CHANGEABLE = r' \S+(?=\n)|name="[^"]*"'  # a metric's value, and the CPU's name
 SCENES = [
     "cause",
+    "project",
     "recommend",
     "explain",
     "markdown",
@@ -74,6 +75,13 @@ class Scene:
     def doctor(self):
         self.env |= self.fakes("cuda", "nvml", faults=[{"function": "cuInit", "return": 803}])
         return ["doctor", "--json", "--python", self.python("2.14.1+cu130").prefix]
+
+    def project(self):
+        prefix = self.python("2.14.1+cpu").prefix
+        settings = '[project]\nname = "job"\n[tool.uv]\ntorch-backend = "cpu"\n[tool.x]\ny = [1.5]'
+        self.env["UV_PROJECT"] = write(self.folder / "job/pyproject.toml", settings).parent
+        self.env["UV_PROJECT_ENVIRONMENT"] = prefix
+        return ["doctor", "--json", "--driver", "580", "--gpu", "8.6"]
 
     def shadow(self):
         python = self.python("2.14.1+cu130")

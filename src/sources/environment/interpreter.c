@@ -246,6 +246,15 @@ static bool only_base_is_active(const gr_environment *env)
            gr_equals(gr_setting(env, "CONDA_DEFAULT_ENV"), "base");
 }
 
+/* A .venv in the working folder comes before a project further up, and before an environment that
+ * the project has not made, unless the user told uv to keep it elsewhere. */
+static bool outranks_venv(const gr_environment *env, const gr_project *project)
+{
+    bool is_moved = gr_equals(project->manager, "uv") && gr_setting(env, "UV_PROJECT_ENVIRONMENT");
+    return gr_equals(project->folder, env->host->folder) && project->environment &&
+           (is_moved || gr_files_exist(env->files, project->environment));
+}
+
 /* The project's environment, or ./.venv. */
 static bool choose_nearby(gr_environment *env)
 {
@@ -253,13 +262,8 @@ static bool choose_nearby(gr_environment *env)
     const char *venv = absolute(env, ".venv"), *link;
     bool has_venv =
         gr_files_exist(env->files, venv) || gr_files_read_link(env->files, venv, &link) == 0;
-    bool has_project = gr_find_project(env, &project);
-    /* A .venv that was made here comes before a project further up, or one with no environment. */
-    if (has_project && interpreter_in(env, venv) &&
-        !(gr_equals(project.folder, env->host->folder) && project.environment &&
-          gr_files_exist(env->files, project.environment)))
-        has_project = false;
-
+    bool has_project = gr_find_project(env, &project) &&
+                       (!interpreter_in(env, venv) || outranks_venv(env, &project));
     if (has_project) {
         choose_project(env, &project);
     } else if (has_venv) {

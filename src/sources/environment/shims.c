@@ -143,14 +143,26 @@ static const char *python_started_by(const gr_environment *env, gr_span line)
     return path[0] == '/' && gr_starts_with(gr_path_name(path), "python") ? path : NULL;
 }
 
-/* A script that can start more than one Python is not followed. */
+/* Would the line change which packages, libraries or GPUs that Python sees? */
+static bool changes_search(gr_span line)
+{
+    static const char *const settings[] = {
+        "PYTHONPATH=", "PYTHONHOME=", "LD_LIBRARY_PATH=", "LD_PRELOAD=", "_VISIBLE_DEVICES="};
+    line = gr_span_trim(line);
+    for (size_t i = 0; i < GR_COUNT(settings); i++)
+        if (gr_span_find(line, settings[i]))
+            return !gr_span_starts_with(line, "#");
+    return gr_span_starts_with(line, "source ") || gr_span_starts_with(line, ". ");
+}
+
+/* A script that can start more than one Python, or that changes what it sees, is not followed. */
 static const char *follow_script(const gr_environment *env, gr_span script)
 {
     const char *target = NULL;
     gr_span line;
     while (gr_span_take_line(&script, &line)) {
         const char *python = python_started_by(env, line);
-        if (python && target)
+        if ((python && target) || changes_search(line))
             return NULL;
         if (python)
             target = python;
