@@ -5,7 +5,8 @@
  *   2. the program that the variable GPUREADY_WORKER names;
  *   3. the gpuready command that was installed with the library;
  *   4. gpuready on PATH.
- * With none, whatever only a driver can tell is reported as unknown. */
+ * With none, whatever only a driver can tell is reported as unknown. A checker that may have
+ * GPUs to examine then fails with GPUREADY_ERR_NOT_FOUND. */
 #ifndef GPUREADY_WORKER_H
 #define GPUREADY_WORKER_H
 

@@ -156,7 +156,7 @@ static void keep_result(gpu_state *gpu, const gr_gpu_trial *trial)
     const gr_outcome *outcome = &trial->outcome;
     gpu->outcome = *outcome;
     gpu->remembered = outcome->check.answer == GPUREADY_ANSWER_YES ||
-                      (trial->number == 0 && !outcome->busy && !outcome->untried);
+                      (trial->number == 0 && !outcome->unproven && !outcome->untried);
     gpu->results++;
 }
 

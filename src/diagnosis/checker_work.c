@@ -4,6 +4,7 @@
 #include "diagnosis/cluster.h"
 #include "diagnosis/probe.h"
 #include "diagnosis/saved_report.h"
+#include "rules/device.h"
 
 static const gpuready_check yes = {GPUREADY_ANSWER_YES, -1, "ok"};
 const gpuready_check gr_assumed = {GPUREADY_ANSWER_ASSUMED, -1, "ok", "checking is switched off"};
@@ -116,8 +117,27 @@ gpuready_status gr_list_gpus(const gpuready_options *options, const char *host,
             snprintf(listing->ids[listing->count++].text, sizeof listing->ids->text, "%s",
                      v.report->devices.items[i].id);
     listing->support = v.trouble ? v.untried : (gr_outcome){support_in(v.report, listing->count)};
+
+    /* No GPU was found and none was ruled out, so the next question must look again. */
+    const gpuready_check *check = &listing->support.check;
+    bool is_open = !v.trouble && !listing->count && gr_equals(check->cause, "unknown");
+    listing->support.untried |= is_open;
+    gpuready_status status = is_open && !host && gr_known(v.report->facts.probing.no_worker)
+                                 ? gr_fail(err, GPUREADY_ERR_NOT_FOUND, "%s", check->reason)
+                                 : GPUREADY_OK;
     gpuready_report_destroy(v.report);
-    return GPUREADY_OK;
+    return status;
+}
+
+/* A GPU that did its work still cannot train with a framework that is broken. */
+static gpuready_check answer_for_passed_gpu(const gpuready_report *report)
+{
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const gr_finding *finding = report->judgement.findings.items[i];
+        if (finding->weight == GR_ERROR && finding->framework && gr_outlasts_work(finding->cause))
+            return gr_no(-1, report->findings.items[i].code, report->findings.items[i].message);
+    }
+    return yes;
 }
 
 static bool misses_a_device(const visit *v)
@@ -138,10 +158,11 @@ static gr_outcome outcome_of(const visit *v, const gr_gpu_trial *trial)
         if (!gr_equals(result->id, trial->id.text))
             continue;
         if (result->status == GPUREADY_DEVICE_PASS)
-            return (gr_outcome){yes};
+            return (gr_outcome){answer_for_passed_gpu(v->report)};
         const char *reason = reason_for(v->report, result->cause, result->id);
         return (gr_outcome){gr_no(trial->number, result->cause, reason),
-                            .busy = result->status == GPUREADY_DEVICE_BUSY};
+                            .unproven = result->status == GPUREADY_DEVICE_BUSY ||
+                                        result->status == GPUREADY_DEVICE_SKIPPED};
     }
     return (gr_outcome){gr_no(trial->number, "gpu_lost", "it is no longer listed")};
 }

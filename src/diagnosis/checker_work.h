@@ -14,8 +14,8 @@ gpuready_check gr_no(int gpu, const char *cause, const char *reason);
 
 typedef struct gr_outcome {
     gpuready_check check;
-    bool busy;    /* another process has the GPU */
-    bool untried; /* `check` is about the node or the way there, and says nothing of its GPUs */
+    bool unproven; /* the GPU was busy or could not be examined, which may pass */
+    bool untried;  /* `check` is about the node or the way there, and says nothing of its GPUs */
 } gr_outcome;
 
 typedef struct gr_gpu_id {

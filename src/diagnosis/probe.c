@@ -2,12 +2,12 @@
 #include "diagnosis/probe.h"
 
 #include <time.h>
-#include <uv.h>
 
 #include <gpuready/probe.h>
 
 #include "base/error.h"
 #include "diagnosis/what_if.h"
+#include "os/child.h"
 #include "os/system.h"
 #include "sources/machine/machine.h"
 #include "sources/probe/probe.h"
@@ -25,7 +25,7 @@ enum {
 };
 
 typedef struct schedule {
-    uint64_t started_ns;
+    uint64_t started_ms;
     uint64_t duration_ms; /* of the load, from the start; 0 at the quick level */
     uint64_t probing_ms; /* until the probes must end; a hung GPU leaves the others time to train */
     uint64_t timeout_ms;
@@ -54,7 +54,7 @@ static gpuready_status make_schedule(const gpuready_options *options, bool train
     uint64_t duration = planned_ms(options);
     uint64_t usual = GR_MAX(duration + FULL_MARGIN_MS, QUICK_TIMEOUT_MS);
     uint64_t given = gr_option_ms(options, GPUREADY_OPTION_TIMEOUT, 0);
-    *plan = (schedule){uv_hrtime(), duration, usual, usual + (trains ? TRAINING_MS : 0)};
+    *plan = (schedule){gr_awake_ms(), duration, usual, usual + (trains ? TRAINING_MS : 0)};
     if (given) {
         plan->probing_ms = trains ? (given + duration + 1) / 2 : given;
         plan->timeout_ms = given;
@@ -90,8 +90,8 @@ static uint64_t enumeration_ms(const schedule *plan, const gpuready_options *opt
 /* What remains of `total_ms`, and never quite nothing. */
 static uint64_t left_of(const schedule *plan, uint64_t total_ms)
 {
-    uint64_t spent = (uv_hrtime() - plan->started_ns) / 1000000;
-    return total_ms > spent ? total_ms - spent : 1;
+    uint64_t left_ms = gr_ms_until(plan->started_ms + total_ms);
+    return GR_MAX(left_ms, 1);
 }
 
 bool gr_checking_is_off(void)

@@ -89,7 +89,10 @@ static bool numbering_is_known(const gr_facts *facts, const device_list *offered
     for (size_t i = 1; i < offered->count; i++) {
         const gr_gpu *first = &facts->gpus.items[offered->gpus[0]];
         const gr_gpu *gpu = &facts->gpus.items[offered->gpus[i]];
-        if (gr_is(gpu->vendor, "nvidia") && !gr_is(gpu->architecture, first->architecture.text))
+        bool is_other_model = !gr_is(gpu->architecture, first->architecture.text) ||
+                              (gr_known(gpu->pci_id) && gr_known(first->pci_id) &&
+                               !gr_is(gpu->pci_id, first->pci_id.text));
+        if (gr_is(gpu->vendor, "nvidia") && is_other_model)
             return false;
     }
     return true;
@@ -106,6 +109,7 @@ static bool apply_variable(gr_visibility *visibility, const dialect *rules, devi
     visibility->restricted = true;
     device_list kept = {.complete = true};
     bool taken[GR_MOST_RECORDS] = {false}, by_uuid = is_uuid(gr_span_of(value));
+    size_t further_instances = 0;
     gr_span rest = gr_span_of(value), entry;
     while (gr_span_take_field(&rest, ',', &entry)) {
         long position = rules->one_kind && is_uuid(entry) != by_uuid ? ENTRY_INVALID
@@ -115,12 +119,17 @@ static bool apply_variable(gr_visibility *visibility, const dialect *rules, devi
             return false;
 
         bool repeated = position >= 0 && taken[position];
-        if (repeated && (rules->repeats == REPEAT_IS_SKIPPED || gr_span_starts_with(entry, "MIG-")))
+        if (repeated && gr_span_starts_with(entry, "MIG-")) {
+            further_instances++;
+            continue;
+        }
+        if (repeated && rules->repeats == REPEAT_IS_SKIPPED)
             continue;
         if (repeated && rules->repeats == REPEAT_HIDES_ALL)
             kept.count = 0;
         if (repeated || position == ENTRY_INVALID) {
-            visibility->cut_by = entry.length ? rules->variable : NULL;
+            visibility->cut_by = rules->variable;
+            visibility->found = kept.count + further_instances;
             visibility->bad_entry = gr_copy_span(facts->arena, entry);
             break;
         }
@@ -165,11 +174,19 @@ static bool apply_variables(gr_visibility *visibility, const char *vendor, devic
     return apply_variable(visibility, hip_is_set ? &hip : &cuda_on_amd, devices);
 }
 
-static bool is_offered(const gr_gpu *gpu, const char *vendor)
+/* Where no GPU has a driver, they all count, as they will once it is installed. */
+static bool is_passed_over(const gr_facts *facts, const gr_gpu *gpu)
 {
-    bool held_by_another =
-        gr_is(gpu->kernel_driver, "vfio-pci") || gr_is(gpu->kernel_driver, "nouveau");
-    return gr_is(gpu->vendor, vendor) && !gr_false(gpu->accessible) && !held_by_another;
+    if (gr_absent(gpu->kernel_driver))
+        GR_EACH (const gr_gpu, other, facts->gpus)
+            if (gr_is(other->vendor, gpu->vendor.text) && gr_known(other->device_node))
+                return true;
+    return gr_is(gpu->kernel_driver, "vfio-pci") || gr_is(gpu->kernel_driver, "nouveau");
+}
+
+static bool is_offered(const gr_facts *facts, const gr_gpu *gpu, const char *vendor)
+{
+    return gr_is(gpu->vendor, vendor) && !gr_false(gpu->accessible) && !is_passed_over(facts, gpu);
 }
 
 gr_visibility gr_visibility_of(const gr_facts *facts, const char *vendor)
@@ -184,7 +201,7 @@ gr_visibility gr_visibility_of(const gr_facts *facts, const char *vendor)
     for (size_t i = 0; i < facts->gpus.count; i++) {
         const gr_gpu *gpu = &facts->gpus.items[i];
         visibility.visible[i] = GR_NO;
-        int64_t indices = is_offered(gpu, vendor) ? GR_MAX(gpu->partitions.number, 1) : 0;
+        int64_t indices = is_offered(facts, gpu, vendor) ? GR_MAX(gpu->partitions.number, 1) : 0;
         for (; indices > 0 && devices.count < GR_MOST_RECORDS; indices--)
             devices.gpus[devices.count++] = i;
     }
@@ -203,4 +220,83 @@ gr_answer gr_is_visible(const gr_visibility *visibility, const gr_gpu *gpu)
 {
     return visibility->visible ? visibility->visible[gpu - visibility->facts->gpus.items]
                                : GR_MAYBE;
+}
+
+bool gr_has_usable_node(const gr_facts *facts, const gr_gpu *gpu)
+{
+    const gr_device_node *node = gr_find_device_node(facts, gr_text_or(gpu->device_node, ""));
+    return node && gr_is(node->access, "usable");
+}
+
+const char *gr_choosing_variable(const gr_facts *facts, const char *vendor)
+{
+    static const char *const for_amd[] = {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES",
+                                          "ROCR_VISIBLE_DEVICES"};
+    if (gr_equals(vendor, "nvidia"))
+        return gr_variable_value(facts, "CUDA_VISIBLE_DEVICES") ? "CUDA_VISIBLE_DEVICES" : NULL;
+    for (size_t i = 0; i < GR_COUNT(for_amd); i++)
+        if (gr_variable_value(facts, for_amd[i]))
+            return for_amd[i];
+    return NULL;
+}
+
+/* People also write "0 1", "0;1" and "0-3", of which a driver reads the first number at most. */
+static size_t count_in_entry(gr_span entry)
+{
+    size_t count = 0;
+    int64_t first, last;
+    gr_span_take_prefix(&entry, "+");
+    while (gr_span_take_number(&entry, 10, &first)) {
+        bool is_range = gr_span_take_prefix(&entry, "-") &&
+                        gr_span_take_number(&entry, 10, &last) && last > first;
+        count += 1 + (is_range ? (size_t)GR_MIN(last - first, GR_MOST_RECORDS) : 0);
+        gr_span_take_prefix(&entry, ";");
+        entry = gr_span_trim(entry);
+    }
+    return is_uuid(entry) ? count + 1 : count;
+}
+
+size_t gr_count_named_gpus(const char *list)
+{
+    gr_span rest = gr_span_of(list), entry, seen[GR_MOST_RECORDS];
+    size_t entries = 0, count = 0;
+    while (entries < GR_COUNT(seen) && gr_span_take_field(&rest, ',', &entry)) {
+        entry = gr_span_trim(entry);
+        if (gr_span_starts_with(entry, "-")) /* NVIDIA's documented way to end the list */
+            break;
+        bool repeated = false;
+        for (size_t i = 0; i < entries; i++)
+            repeated |= gr_span_same(seen[i], entry);
+        seen[entries++] = entry;
+        count += repeated ? 0 : count_in_entry(entry);
+    }
+    return count;
+}
+
+/* The numbers in one of ROCm's lists, up to its first entry that is no number. */
+static size_t read_ordinals(const char *list, int64_t ordinals[GR_MOST_RECORDS])
+{
+    gr_span rest = gr_span_of(list), entry;
+    size_t count = 0;
+    while (count < GR_MOST_RECORDS && gr_span_take_field(&rest, ',', &entry) &&
+           gr_parse_number(entry, 10, &ordinals[count]))
+        count++;
+    return count;
+}
+
+bool gr_hip_may_use_opencl_gpu(const gr_facts *facts, size_t position)
+{
+    const char *variable = gr_choosing_variable(facts, "amd");
+    if (!variable || gr_equals(variable, "ROCR_VISIBLE_DEVICES"))
+        return true;
+
+    /* Both number what ROCR_VISIBLE_DEVICES leaves, and OpenCL has a list of its own. */
+    int64_t ordinals[GR_MOST_RECORDS], ordinal = (int64_t)position;
+    if (position < read_ordinals(gr_variable_value(facts, "GPU_DEVICE_ORDINAL"), ordinals))
+        ordinal = ordinals[position];
+    size_t allowed = read_ordinals(gr_variable_value(facts, variable), ordinals);
+    for (size_t i = 0; i < allowed; i++)
+        if (ordinals[i] == ordinal)
+            return true;
+    return false;
 }

@@ -14,8 +14,28 @@ enum {
     PIECE_SIZE = 16 * 1024,
     /* Enough to empty the largest pipe, though a grandchild may be filling it still. */
     MOST_LAST_PIECES = 1024 * 1024 / PIECE_SIZE,
-    LONGEST_NAP_MS = 50
+    LONGEST_NAP_MS = 50,
+    /* A nap that lasts this long means that the process was not running. */
+    LEAST_SUSPENSION_MS = 1000
 };
+
+static _Thread_local uint64_t suspended_ms;
+
+uint64_t gr_suspended_ms(void)
+{
+    return suspended_ms;
+}
+
+uint64_t gr_awake_ms(void)
+{
+    return gr_now_ms() - suspended_ms;
+}
+
+uint64_t gr_ms_until(uint64_t deadline)
+{
+    uint64_t now = gr_awake_ms();
+    return deadline > now ? deadline - now : 0;
+}
 
 /* A place for one running child. */
 typedef struct slot {
@@ -71,7 +91,7 @@ static int start(const gr_batch *batch, size_t index, slot *place)
 
     const gr_command *command = &child->command;
     const char *const *variables = gr_changed_variables(arena, command->variables);
-    uint64_t now = gr_now_ms();
+    uint64_t now = gr_awake_ms();
     place->unsent = command->input;
     place->deadline = now + GR_MIN(command->timeout_ms, UINT64_MAX - now);
     for (int i = 0; i < STREAM_COUNT; i++)
@@ -138,6 +158,15 @@ static void finish(slot *place)
     place->busy = false;
 }
 
+/* Stopped by a signal or a debugger. Only Linux has this file: "ID (NAME) STATE ...". */
+static bool is_suspended(slot *place)
+{
+    const char *path = gr_format(&place->arena, "/proc/%lld/stat", (long long)place->process.id);
+    const char *line = gr_files_read_line(&(gr_files){&place->arena}, path);
+    const char *state = line ? strrchr(line, ')') : NULL;
+    return gr_starts_with(state, ") T") || gr_starts_with(state, ") t");
+}
+
 /* Deals with a child that has ended or is due to. True if that frees its place. */
 static bool supervise(slot *place, uint64_t now)
 {
@@ -146,6 +175,7 @@ static bool supervise(slot *place, uint64_t now)
     if (!ended && now < place->deadline)
         return false;
     if (!ended && !place->killed) {
+        child->was_suspended |= is_suspended(place);
         place->killed = place->stopped || !child->command.is_launcher;
         place->stopped = true;
         place->deadline = now + (place->killed ? GR_CHILD_GRACE_MS : GR_LAUNCHER_GRACE_MS);
@@ -165,7 +195,7 @@ static bool supervise(slot *place, uint64_t now)
 /* Moves bytes for at most `nap_ms`, or until the next deadline. True if any stream stirred. */
 static bool exchange(slot *places, gr_watch *watches, size_t width, uint64_t nap_ms)
 {
-    uint64_t now = gr_now_ms();
+    uint64_t now = gr_awake_ms();
     size_t count = 0;
     for (slot *place = places; place < places + width; place++) {
         for (gr_channel i = 0; i <= GR_CHANNEL_RESULT; i++)
@@ -202,7 +232,7 @@ void gr_run_batch(gr_arena *arena, const gr_batch *batch)
     size_t width = GR_MIN(count, most_at_once), started = 0, running = 0;
     slot *places = gr_arena_alloc(arena, width * sizeof *places);
     gr_watch *watches = gr_make_watches(arena, width * STREAM_COUNT);
-    uint64_t nap_ms = 1;
+    uint64_t nap_ms = 1, last_turn = gr_now_ms();
 
     while (places && watches && (started < count || running > 0)) {
         for (slot *place = places;
@@ -225,8 +255,12 @@ void gr_run_batch(gr_arena *arena, const gr_batch *batch)
          * after the streams close, so look often then, and ever less often while all is quiet. */
         bool stirred = running == 0 || exchange(places, watches, width, nap_ms);
         nap_ms = stirred ? 1 : GR_MIN(nap_ms * 2, LONGEST_NAP_MS);
+        uint64_t turn_ms = gr_now_ms() - last_turn;
+        last_turn += turn_ms;
+        if (turn_ms >= LEAST_SUSPENSION_MS)
+            suspended_ms += turn_ms;
         for (slot *place = places; place < places + width; place++)
-            if (place->busy && supervise(place, gr_now_ms())) {
+            if (place->busy && supervise(place, last_turn - suspended_ms)) {
                 running--;
                 hand_over(arena, batch, place);
             }
@@ -286,6 +320,8 @@ const char *gr_describe_child_end(gr_arena *arena, const gr_child *child)
     case GR_CHILD_VANISHED:
         return "ended";
     default:
+        if (child->was_suspended)
+            return "was suspended until its time had run out";
         return gr_format(arena, "did not finish within %g s%s",
                          (double)child->command.timeout_ms / 1000,
                          child->end == GR_CHILD_ABANDONED ? ", and could not be killed" : "");

@@ -49,7 +49,8 @@ typedef struct gr_child {
     gr_child_end end;
     int code;
     gr_span output, errors, result;
-    bool truncated; /* a stream went past the limit, and the rest was dropped */
+    bool truncated;     /* a stream went past the limit, and the rest was dropped */
+    bool was_suspended; /* it timed out while a signal held it stopped, so it had not hung */
 } gr_child;
 
 /* Runs the children in order, no more than `most_at_once` together, and returns when all have
@@ -68,6 +69,15 @@ typedef struct gr_batch {
 
 /* Running out of memory, in any of the arenas, exhausts `arena`. */
 void gr_run_batch(gr_arena *arena, const gr_batch *batch);
+
+/* Deadlines do not count time in which this process was suspended, as by Ctrl-Z or a scheduler.
+ * The first is how much of that the calling thread has noticed while it waited for children; the
+ * second is the clock of the deadlines, which stands still meanwhile. */
+uint64_t gr_suspended_ms(void);
+uint64_t gr_awake_ms(void);
+
+/* The time left until `deadline` on that clock; 0 if it has passed. */
+uint64_t gr_ms_until(uint64_t deadline);
 
 /* This process's variables with the changes of a gr_command, and no relative folder in a search
  * path; or NULL if memory ran out. */

@@ -151,17 +151,25 @@ static void judge_job(gr_inquiry *inquiry)
                    ? &facts->nvidia.libcuda
                    : (gr_absent(facts->nvidia.smi) ? &facts->nvidia.smi : NULL);
     bool certain = sign || told_so || !inquiry->vendor || gr_equals(listed, "");
-    bool failed = gr_seen_failure(facts, inquiry->build) && !gr_true(facts->nvidia.nvml_devices) &&
+    /* A job's number in a paste does not show what the job asked for. */
+    bool shows_request =
+        !gr_is(facts->system.origin, "paste") || gr_find_symptom(facts, "job_defined") ||
+        gr_true(facts->system.variables_listed) || gr_variable_value(facts, "SLURM_JOB_ID");
+    bool failed = shows_request && gr_seen_failure(facts, inquiry->build) &&
+                  !gr_true(facts->nvidia.nvml_devices) &&
                   !gr_find_symptom(facts, "job_asked_for_gpus") &&
                   !(inquiry->build && gr_is(inquiry->build->accelerator, "cpu"));
     if (!certain && (listed || !(failed || gr_true(facts->system.variables_listed))))
         return;
 
-    gr_finding *finding = gr_conclude(inquiry, GR_CAUSE_JOB_NO_GPU,
-                                      certain  ? GR_ERROR
-                                      : failed ? GR_PROBABLE
-                                               : GR_WARNING,
-                                      "this Slurm job was given no GPU");
+    gr_finding *finding = gr_conclude(
+        inquiry, GR_CAUSE_JOB_NO_GPU,
+        certain  ? GR_ERROR
+        : failed ? GR_PROBABLE
+                 : GR_WARNING,
+        "this Slurm job %s",
+        certain || failed ? "was given no GPU"
+                          : "asked for no GPU, so those that it sees may be other jobs'");
     gr_cite(finding, &facts->system.slurm_job);
     if (sign)
         gr_cite(finding, sign);
@@ -227,6 +235,10 @@ static void judge_variables(gr_inquiry *inquiry)
                                             (inquiry->build && gr_true(inquiry->build->sees_gpu)))))
         return;
 
+    if (!visibility->hidden_by &&
+        (!visibility->bad_entry[0] || gr_has_error(inquiry, GR_CAUSE_GPU_MISSING)))
+        return;
+
     const char *value = gr_variable_value(facts, name);
     gr_finding *finding;
     if (!visibility->hidden_by)
@@ -250,13 +262,15 @@ static void judge_variables(gr_inquiry *inquiry)
 static void judge_shared_memory(gr_inquiry *inquiry)
 {
     const gr_fact *size = &inquiry->facts->system.shm_size;
-    if (!gr_known(*size) || size->number > GR_DOCKER_SHM_SIZE ||
-        gr_count_gpus(inquiry->facts, inquiry->vendor) < 2)
+    size_t gpus = 0;
+    GR_EACH (const gr_gpu, gpu, inquiry->facts->gpus)
+        gpus += gr_is_visible(&inquiry->visibility, gpu) != GR_NO;
+    if (!gr_known(*size) || size->number > GR_DOCKER_SHM_SIZE || gpus < 2)
         return;
-    gr_finding *finding =
-        gr_conclude(inquiry, GR_CAUSE_SHM_TOO_SMALL, GR_WARNING,
-                    "/dev/shm holds %" PRId64 " MiB, too little to train on several GPUs at once",
-                    size->number >> 20);
+    gr_finding *finding = gr_conclude(
+        inquiry, GR_CAUSE_SHM_TOO_SMALL, GR_WARNING,
+        "/dev/shm holds %" PRId64 " MiB, which may be too little to train on several GPUs at once",
+        size->number >> 20);
     gr_cite(finding, size);
     gr_suggest(finding, "docker run --gpus all --shm-size=8g IMAGE", "Give the container more:");
 }

@@ -4,15 +4,24 @@
 
 #include "rules/judge.h"
 
+#define GR_SAY_POWER_CYCLE                                                                      \
+    "Restart the machine, with a full power cycle if that is not enough. If it happens again, " \
+    "check the card's power, seating and cooling."
+
 typedef struct gr_fault {
-    const gr_fact *sign;   /* NULL if there is no fault */
-    const char *predicate; /* follows the GPU's name */
+    const gr_fact *sign; /* NULL if there is no fault */
+    gr_cause cause;
     gr_weight weight;
+    const char *predicate; /* follows the GPU's name */
     gr_step remedy;
 } gr_fault;
 
-gr_fault gr_memory_fault(gr_arena *arena, const gr_fact *remap_failed, const gr_fact *ecc_errors,
-                         const gr_fact *remap_pending);
-gr_fault gr_slowdown_fault(gr_arena *arena, const gr_fact *slowdown);
+typedef GR_LIST(gr_fault) gr_faults;
+
+/* `device`, if not NULL, is a probed device of that GPU, whose later readings come first. */
+gr_faults gr_find_faults(const gr_facts *facts, const gr_gpu *gpu, const gr_listed_device *device);
+
+/* A warning of unknown cause, if a counter gave an error. */
+gr_fault gr_reading_fault(const gr_facts *facts, const gr_gpu *gpu, const gr_listed_device *device);
 
 #endif

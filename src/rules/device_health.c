@@ -19,54 +19,36 @@ enum {
     MOST_XIDS = 32 /* of one device; each is a finding that cites them all */
 };
 
-/* The reading under load, or else the one from before. */
-static const gr_fact *latest(const gr_fact *under_load, const gr_fact *before)
+static void report_fault(gr_inquiry *inquiry, const gr_listed_device *device, gr_fault fault)
 {
-    return gr_unknown(*under_load) ? before : under_load;
-}
-
-static gr_finding *report_fault(gr_inquiry *inquiry, const gr_listed_device *device, gr_cause cause,
-                                gr_fault fault)
-{
-    gr_finding *finding =
-        gr_conclude_of(inquiry, device, cause, fault.weight, fault.sign, fault.predicate);
-    gr_suggest(finding, fault.remedy.command, "%s", fault.remedy.text);
-    return finding;
-}
-
-static void judge_memory(gr_inquiry *inquiry, const gr_listed_device *device, const gr_gpu *gpu)
-{
-    gr_fault fault =
-        gr_memory_fault(inquiry->arena, latest(&device->remap_failed, &gpu->remap_failed),
-                        latest(&device->ecc_errors, &gpu->ecc_errors),
-                        latest(&device->remap_pending, &gpu->remap_pending));
-    if (fault.sign)
-        report_fault(inquiry, device, GR_CAUSE_MEMORY_FAULT, fault);
-}
-
-static void judge_slowdown(gr_inquiry *inquiry, const gr_listed_device *device, const gr_gpu *gpu)
-{
-    gr_fault fault = gr_slowdown_fault(inquiry->arena, latest(&device->slowdown, &gpu->slowdown));
-    if (!fault.sign)
-        return;
-    if (device->slowdown_percent.number >= THROTTLED_PERCENT_OF_TIME)
+    bool is_slowdown = fault.cause == GR_CAUSE_GPU_THROTTLED;
+    if (is_slowdown && device->slowdown_percent.number >= THROTTLED_PERCENT_OF_TIME)
         fault.weight = GR_ERROR;
-    gr_finding *finding = report_fault(inquiry, device, GR_CAUSE_GPU_THROTTLED, fault);
-    gr_cite(finding, &device->slowdown_percent);
-    gr_cite(finding, &device->temperature);
+    gr_finding *finding =
+        gr_conclude_of(inquiry, device, fault.cause, fault.weight, fault.sign, fault.predicate);
+    gr_suggest(finding, fault.remedy.command, "%s", fault.remedy.text);
+    if (is_slowdown) {
+        gr_cite(finding, &device->slowdown_percent);
+        gr_cite(finding, &device->temperature);
+    }
 }
 
 static void judge_xids(gr_inquiry *inquiry, const gr_listed_device *device)
 {
     gr_span rest = gr_span_of(device->xids.text), word;
-    for (int i = 0; i < MOST_XIDS && gr_span_take_word(&rest, &word); i++) {
+    int warnings = 0, errors = 0;
+    while (errors < MOST_XIDS && gr_span_take_word(&rest, &word)) {
         const char *code = gr_copy_span(inquiry->arena, word);
         const gr_xid *xid = gr_find_xid(code);
-        gr_suggest_bug_report(
-            gr_conclude_of(inquiry, device, xid ? xid->cause : GR_CAUSE_WORK_FAILED,
-                           xid && xid->weight == GR_ERROR ? GR_ERROR : GR_WARNING, &device->xids,
-                           gr_format(inquiry->arena, "logged Xid %s under load%s%s", code,
-                                     xid ? ": " : "", xid ? xid->meaning : "")));
+        gr_weight weight = xid ? xid->under_load : GR_WARNING;
+        if (weight == GR_ERROR)
+            errors++;
+        else if (warnings++ >= MOST_XIDS)
+            continue;
+        gr_suggest_bug_report(gr_conclude_of(
+            inquiry, device, xid ? xid->cause : GR_CAUSE_WORK_FAILED, weight, &device->xids,
+            gr_format(inquiry->arena, "logged Xid %s under load%s%s", code, xid ? ": " : "",
+                      xid ? xid->meaning : "")));
     }
 }
 
@@ -185,14 +167,27 @@ static void judge_speed(gr_inquiry *inquiry, const gr_listed_device *device)
     judge_rate(inquiry, device, &against_peak, device->peak_bandwidth.number, "its own peak");
 }
 
-void gr_judge_device_health(gr_inquiry *inquiry, const gr_listed_device *device)
+static const gr_gpu *gpu_of(const gr_facts *facts, const gr_listed_device *device)
 {
     static const gr_gpu unknown_gpu;
-    const gr_gpu *gpu = gr_gpu_of_device(inquiry->facts, device);
-    gpu = gpu ? gpu : &unknown_gpu;
-    judge_memory(inquiry, device, gpu);
+    const gr_gpu *gpu = gr_gpu_of_device(facts, device);
+    return gpu ? gpu : &unknown_gpu;
+}
+
+void gr_judge_device_readings(gr_inquiry *inquiry, const gr_listed_device *device)
+{
+    gr_fault fault = gr_reading_fault(inquiry->facts, gpu_of(inquiry->facts, device), device);
+    if (fault.sign)
+        report_fault(inquiry, device, fault);
+}
+
+void gr_judge_device_health(gr_inquiry *inquiry, const gr_listed_device *device)
+{
+    const gr_gpu *gpu = gpu_of(inquiry->facts, device);
+    gr_faults faults = gr_find_faults(inquiry->facts, gpu, device);
+    GR_EACH (const gr_fault, fault, faults)
+        report_fault(inquiry, device, *fault);
     judge_xids(inquiry, device);
-    judge_slowdown(inquiry, device, gpu);
     judge_link(inquiry, device, gpu);
 
     /* CPU devices share their cores, and a MIG instance's name does not show its size. */

@@ -203,9 +203,13 @@ static void judge_uvm(gr_inquiry *inquiry)
     /* Bare, an unknown error could be anything; beside a driver that runs, it mostly is this. */
     bool driver_runs = gr_known(nvidia->driver_version) || gr_true(nvidia->nvml_devices) ||
                        gr_find_symptom(facts, "module_seen") || gr_find_symptom(facts, "suspended");
-    failed =
-        (failed && (driver_runs || missing)) ||
-        (gr_is(facts->system.origin, "paste") && gr_seen_trouble(facts, inquiry->build) && missing);
+    failed = (failed && (driver_runs || missing)) ||
+             (gr_is(facts->system.origin, "paste") && gr_seen_trouble(facts, inquiry->build) &&
+              missing) ||
+             /* A container can neither load the module nor make its node. */
+             (suspect && gr_known(facts->system.container) && node &&
+              gr_is(node->access, "missing") && gr_is(facts->system.origin, "capture") &&
+              !gr_device_node_that_is(facts, "nvidia", "missing"));
     if ((!failed && !suspect) || gr_has_windows_driver(facts) || gr_known(facts->system.jetson))
         return;
 
@@ -215,9 +219,10 @@ static void judge_uvm(gr_inquiry *inquiry)
         : missing ? GR_ERROR
                   : GR_PROBABLE,
         "%s",
-        missing ? "the nvidia_uvm module, which CUDA needs, is not available"
-                : "CUDA fails with an unknown error, which mostly means that nvidia_uvm has gone "
-                  "stale after a suspend");
+        !failed ? "the nvidia_uvm module is not ready yet; the first CUDA program normally loads it"
+        : missing ? "the nvidia_uvm module, which CUDA needs, is not available"
+                  : "CUDA fails with an unknown error, which mostly means that nvidia_uvm has gone "
+                    "stale after a suspend");
     gr_cite(finding, &nvidia->cuda_status);
     gr_cite(finding, &nvidia->uvm_loaded);
     if (node)

@@ -1,7 +1,8 @@
-/* Is there a GPU, and is it sound? */
+/* Are the GPUs there, and are they sound? */
 #include <inttypes.h>
 
 #include "rules/counters.h"
+#include "rules/device.h"
 #include "rules/rules.h"
 
 static void judge_absence(gr_inquiry *inquiry)
@@ -29,54 +30,149 @@ static void judge_absence(gr_inquiry *inquiry)
                "On a login node or in an image build, name the hardware that the job will run on:");
 }
 
+/* Where CUDA's numbering cannot be told from outside, its own list says which GPUs are meant. */
+static bool is_unused(const gr_inquiry *inquiry, const gr_gpu *gpu)
+{
+    gr_answer visible = gr_is_visible(&inquiry->visibility, gpu);
+    if (visible == GR_MAYBE && gr_unknown(gpu->offered) && !gr_true(gpu->lost))
+        GR_EACH (const gr_gpu, other, inquiry->facts->gpus)
+            if (gr_true(other->offered) && gr_is(other->vendor, gpu->vendor.text))
+                return true;
+    return visible == GR_NO;
+}
+
 /* A fault in a GPU that this process will not use does not stop it. */
 static gr_weight weight_of_fault(const gr_inquiry *inquiry, const gr_gpu *gpu)
 {
-    bool unused = gr_is_visible(&inquiry->visibility, gpu) == GR_NO;
-    return unused && !gr_seen_failure(inquiry->facts, inquiry->build) ? GR_WARNING : GR_ERROR;
+    return is_unused(inquiry, gpu) && !gr_seen_failure(inquiry->facts, inquiry->build) ? GR_WARNING
+                                                                                       : GR_ERROR;
 }
 
-static void suggest_restart(gr_finding *finding)
+/* The rules about probed devices then judge its counters, with those read under load. */
+static bool was_probed(const gr_facts *facts, const gr_gpu *gpu)
 {
-    gr_suggest(finding, NULL,
-               "Restart the machine, with a full power cycle if that is not enough. If it happens "
-               "again, check the card's power, seating and cooling.");
+    GR_EACH (const gr_listed_device, device, facts->devices)
+        if (gr_known(device->ending) && gr_gpu_of_device(facts, device) == gpu)
+            return true;
+    return false;
 }
 
-static void judge_loss(gr_inquiry *inquiry)
+static void judge_unnamed_loss(gr_inquiry *inquiry)
 {
-    const gr_facts *facts = inquiry->facts;
-    bool named = false;
-    GR_EACH (const gr_gpu, gpu, facts->gpus) {
-        if (!gr_true(gpu->lost))
-            continue;
-        gr_finding *finding =
-            gr_conclude(inquiry, GR_CAUSE_GPU_LOST, weight_of_fault(inquiry, gpu),
-                        "%s has fallen off the bus or needs a reset", gr_gpu_title(facts, gpu));
-        gr_cite(finding, &gpu->lost);
-        suggest_restart(finding);
-        named = true;
-    }
-
-    const gr_fact *status = &facts->nvidia.nvml_status;
-    if (!named && (gr_is_number(*status, GR_NVML_GPU_LOST) ||
-                   gr_is_number(*status, GR_NVML_RESET_REQUIRED))) {
-        gr_finding *finding = gr_conclude(inquiry, GR_CAUSE_GPU_LOST, GR_ERROR,
-                                          "a GPU has fallen off the bus or needs a reset");
-        gr_cite(finding, status);
-        suggest_restart(finding);
-    }
-}
-
-static void report_fault(gr_inquiry *inquiry, const gr_gpu *gpu, gr_cause cause, gr_fault fault)
-{
-    if (!fault.sign)
+    const gr_fact *status = &inquiry->facts->nvidia.nvml_status;
+    if (!gr_is_number(*status, GR_NVML_GPU_LOST) && !gr_is_number(*status, GR_NVML_RESET_REQUIRED))
         return;
+    GR_EACH (const gr_gpu, gpu, inquiry->facts->gpus)
+        if (gr_true(gpu->lost))
+            return;
+    gr_finding *finding = gr_conclude(inquiry, GR_CAUSE_GPU_LOST, GR_ERROR,
+                                      "a GPU has fallen off the bus or needs a reset");
+    gr_cite(finding, status);
+    gr_suggest(finding, NULL, GR_SAY_POWER_CYCLE);
+}
+
+static void report_fault(gr_inquiry *inquiry, const gr_gpu *gpu, gr_fault fault)
+{
     gr_weight weight = fault.weight == GR_ERROR ? weight_of_fault(inquiry, gpu) : fault.weight;
-    gr_finding *finding = gr_conclude(inquiry, cause, weight, "%s %s",
+    gr_finding *finding = gr_conclude(inquiry, fault.cause, weight, "%s %s",
                                       gr_gpu_title(inquiry->facts, gpu), fault.predicate);
     gr_cite(finding, fault.sign);
     gr_suggest(finding, fault.remedy.command, "%s", fault.remedy.text);
+}
+
+static void judge_counters(gr_inquiry *inquiry, const gr_gpu *gpu)
+{
+    const gr_facts *facts = inquiry->facts;
+    gr_faults faults = gr_find_faults(facts, gpu, NULL);
+    GR_EACH (const gr_fault, fault, faults)
+        if (gr_true(gpu->lost) ? fault->sign == &gpu->lost : gr_is(gpu->vendor, inquiry->vendor))
+            report_fault(inquiry, gpu, *fault);
+}
+
+/* One finding will do, since an error of NVML's is mostly the same for every GPU. Where CUDA has
+ * failed too, that is the finding. */
+static void judge_readings(gr_inquiry *inquiry)
+{
+    const gr_facts *facts = inquiry->facts;
+    if (gr_equals(inquiry->vendor, "nvidia") && !gr_cuda_works(facts))
+        return;
+    GR_EACH (const gr_gpu, gpu, facts->gpus) {
+        gr_fault fault = gr_reading_fault(facts, gpu, NULL);
+        if (fault.sign && !gr_true(gpu->lost) && !is_unused(inquiry, gpu)) {
+            report_fault(inquiry, gpu, fault);
+            return;
+        }
+    }
+}
+
+static void judge_left_out(gr_inquiry *inquiry, const gr_gpu *gpu)
+{
+    if (!gr_false(gpu->offered) || gr_true(gpu->lost))
+        return;
+    gr_finding *finding =
+        gr_conclude(inquiry, GR_CAUSE_GPU_MISSING, weight_of_fault(inquiry, gpu),
+                    "%s is in the machine, but %s does not offer it",
+                    gr_gpu_title(inquiry->facts, gpu), gr_is(gpu->vendor, "amd") ? "HIP" : "CUDA");
+    gr_cite(finding, &gpu->offered);
+    gr_cite(finding, &gpu->failed_reading);
+    gr_suggest_kernel_log(finding);
+    gr_suggest(finding, NULL, GR_SAY_POWER_CYCLE);
+}
+
+static bool has_mig(const gr_facts *facts)
+{
+    GR_EACH (const gr_gpu, gpu, facts->gpus)
+        if (gr_true(gpu->mig_enabled))
+            return true;
+    return false;
+}
+
+/* The driver's own count of the GPUs that the variables leave, or NULL. With MIG, CUDA shows a
+ * process only a few of the instances that it is allowed. */
+static const gr_fact *count_by_driver(const gr_facts *facts, const char *vendor)
+{
+    if (gr_equals(vendor, "nvidia"))
+        return gr_true(facts->nvidia.cuda_devices) && !has_mig(facts) ? &facts->nvidia.cuda_devices
+                                                                      : NULL;
+    GR_EACH (const gr_listed_backend, backend, facts->backends)
+        if (gr_is(backend->name, "hip") && gr_true(backend->devices))
+            return &backend->devices;
+    return NULL;
+}
+
+/* A driver silently drops the rest of the list from the first GPU that it does not have. A paste
+ * or a what-if may pair the variable with another machine's GPUs, so neither proves this. */
+static void judge_named_gpus(gr_inquiry *inquiry)
+{
+    const gr_facts *facts = inquiry->facts;
+    const gr_visibility *visibility = &inquiry->visibility;
+    if (gr_is(facts->system.origin, "paste") || gr_true(facts->system.hypothetical) ||
+        gr_has_error(inquiry, GR_CAUSE_GPU_LOST) || gr_has_error(inquiry, GR_CAUSE_GPU_MISSING))
+        return;
+
+    const gr_fact *counted = count_by_driver(facts, inquiry->vendor);
+    const char *variable = counted                 ? gr_choosing_variable(facts, inquiry->vendor)
+                           : visibility->hidden_by ? NULL
+                                                   : visibility->cut_by;
+    const char *list = variable ? gr_variable_value(facts, variable) : NULL;
+    size_t found = counted ? (size_t)counted->number : visibility->found;
+    size_t named = gr_count_named_gpus(list);
+    /* With MIG a number may mean an instance, where we count whole GPUs. */
+    if (found >= named ||
+        (has_mig(facts) && !gr_contains(list, "MIG-") && !gr_contains(list, "GPU-")))
+        return;
+
+    gr_finding *finding =
+        gr_conclude(inquiry, GR_CAUSE_GPU_MISSING, GR_ERROR,
+                    "%s names %zu GPUs, but this process gets only %zu", variable, named, found);
+    gr_cite_variable(finding, variable);
+    if (counted)
+        gr_cite(finding, counted);
+    gr_suggest(finding, NULL,
+               "If this process should have no more, correct %s: name each GPU once, with commas "
+               "between, counting from 0 among those that it is given.",
+               variable);
+    gr_suggest_kernel_log(finding);
 }
 
 static void judge_link(gr_inquiry *inquiry, const gr_gpu *gpu)
@@ -99,15 +195,14 @@ static void judge_link(gr_inquiry *inquiry, const gr_gpu *gpu)
 void gr_judge_hardware(gr_inquiry *inquiry)
 {
     judge_absence(inquiry);
-    judge_loss(inquiry);
+    judge_unnamed_loss(inquiry);
     GR_EACH (const gr_gpu, gpu, inquiry->facts->gpus) {
-        if (!gr_is(gpu->vendor, inquiry->vendor) || gr_true(gpu->lost))
-            continue;
-        report_fault(inquiry, gpu, GR_CAUSE_MEMORY_FAULT,
-                     gr_memory_fault(inquiry->arena, &gpu->remap_failed, &gpu->ecc_errors,
-                                     &gpu->remap_pending));
-        report_fault(inquiry, gpu, GR_CAUSE_GPU_THROTTLED,
-                     gr_slowdown_fault(inquiry->arena, &gpu->slowdown));
-        judge_link(inquiry, gpu);
+        judge_left_out(inquiry, gpu);
+        if (!was_probed(inquiry->facts, gpu))
+            judge_counters(inquiry, gpu);
+        if (gr_is(gpu->vendor, inquiry->vendor) && !gr_true(gpu->lost))
+            judge_link(inquiry, gpu);
     }
+    judge_named_gpus(inquiry);
+    judge_readings(inquiry);
 }

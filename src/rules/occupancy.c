@@ -75,7 +75,12 @@ static void judge_obstacle(gr_inquiry *inquiry, const obstacle *kind, bool anoth
 {
     const gr_facts *facts = inquiry->facts;
     bool refused = kind->cuda_status && gr_is_number(facts->nvidia.cuda_status, kind->cuda_status);
-    gr_weight weight = another_is_free && !refused ? GR_WARNING : GR_ERROR;
+    /* A program can pick another GPU, unless this one was asked for by name. */
+    bool was_named = false;
+    GR_EACH (const gr_gpu, gpu, facts->gpus)
+        was_named |= inquiry->visibility.restricted && kind->sign(gpu) &&
+                     gr_is_visible(&inquiry->visibility, gpu) == GR_YES;
+    gr_weight weight = another_is_free && !refused && !was_named ? GR_WARNING : GR_ERROR;
     if (kind->is_also_a_running_job && gr_is(facts->system.origin, "paste") && !refused)
         weight = gr_seen_trouble(facts, inquiry->build) && !another_is_free ? GR_PROBABLE : GR_NOTE;
 

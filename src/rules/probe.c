@@ -1,9 +1,11 @@
 /* Weighs what the devices did against what the machine's rules expected. Work outranks looks: the
  * machine's findings explain a failure, and give way where the work disproves them. */
 #include "rules/device.h"
+#include "rules/situation.h"
 
 typedef struct tally {
     size_t chosen, tried, passed, gpus_that_work;
+    bool any_cuda;    /* among the chosen */
     bool only_cpus;   /* some were chosen, and none is a GPU */
     bool only_listed; /* nothing was to be run */
 } tally;
@@ -21,12 +23,20 @@ static const gr_finding *first_error(gr_findings findings, const gr_listed_devic
     return NULL;
 }
 
+static bool is_in_doubt(gr_findings findings, const gr_listed_device *device)
+{
+    GR_EACH (gr_finding *const, finding, findings)
+        if ((*finding)->cause == GR_CAUSE_UNKNOWN && (*finding)->device == device)
+            return true;
+    return false;
+}
+
 static gr_device_verdict verdict_on(const gr_listed_device *device, gr_findings ranked,
                                     bool only_listed)
 {
     const gr_finding *error = first_error(ranked, device);
     if (!error) {
-        bool proven = gr_is(device->ending, "finished") && !gr_is(device->training, "unable");
+        bool proven = gr_is(device->ending, "finished") && !is_in_doubt(ranked, device);
         return proven ? (gr_device_verdict){GPUREADY_DEVICE_PASS, GR_CAUSE_OK}
                       : (gr_device_verdict){only_listed ? GPUREADY_DEVICE_LISTED
                                                         : GPUREADY_DEVICE_SKIPPED,
@@ -44,11 +54,14 @@ static gr_findings judge_devices(gr_inquiry *inquiry, gr_device_verdict *verdict
 {
     const gr_facts *facts = inquiry->facts;
     gr_findings ranked = {0};
-    GR_EACH (const gr_listed_device, device, facts->devices)
+    GR_EACH (const gr_listed_device, device, facts->devices) {
         if (gr_known(device->ending)) {
             gr_judge_device_work(inquiry, device);
             gr_judge_device_health(inquiry, device);
         }
+        if (did_the_work(device) || (count->only_listed && gr_true(device->chosen)))
+            gr_judge_device_readings(inquiry, device);
+    }
     GR_EACH (gr_finding *const, finding, inquiry->findings)
         gr_insert_by_rank(inquiry->arena, &ranked, *finding);
 
@@ -62,51 +75,93 @@ static gr_findings judge_devices(gr_inquiry *inquiry, gr_device_verdict *verdict
         count->tried += gr_known(device->ending);
         count->passed += verdicts[i].status == GPUREADY_DEVICE_PASS;
         count->gpus_that_work += gr_true(device->is_gpu) && did_the_work(device);
+        count->any_cuda |= gr_is(device->backend, "cuda");
         gpus += gr_true(device->is_gpu);
     }
     count->only_cpus = count->chosen && !gpus;
     return ranked;
 }
 
-/* Was only a part of the machine asked about, so that a fault may lie outside it? All of CUDA's
- * devices are not a part, unless AMD's may be meant; and a lost GPU is one of them. */
-static bool may_lie_elsewhere(const gr_facts *facts, gr_cause cause)
+/* Was only a part of the machine asked about, so that a fault may lie outside it? A whole back end
+ * is no such part for a fault of its own vendor's. */
+static bool may_lie_elsewhere(const gr_facts *facts, const tally *count, gr_cause cause)
 {
-    if (gr_is(facts->probing.selection, "cuda"))
-        return cause != GR_CAUSE_GPU_LOST && gr_count_gpus(facts, "amd");
-    return gr_known(facts->probing.selection);
+    gr_fact selection = facts->probing.selection;
+    bool is_of_a_gpu = cause == GR_CAUSE_GPU_LOST || cause == GR_CAUSE_GPU_MISSING;
+    const char *vendor = gr_vendor_in_play(facts, gr_leading_build(facts));
+    if (gr_is(selection, "cuda"))
+        return !is_of_a_gpu && gr_equals(vendor, "amd");
+    if (gr_is(selection, "hip"))
+        return gr_equals(vendor, "nvidia");
+    if (gr_is(selection, "opencl"))
+        return !is_of_a_gpu;
+    return gr_known(selection) && !(cause == GR_CAUSE_DRIVER_MISMATCH && count->any_cuda);
+}
+
+bool gr_outlasts_work(gr_cause cause)
+{
+    return cause == GR_CAUSE_NOT_INSTALLED || cause == GR_CAUSE_MISSING_LIBRARY ||
+           cause == GR_CAUSE_LIBRARY_CONFLICT || cause == GR_CAUSE_PACKAGE_MISMATCH ||
+           cause == GR_CAUSE_PACKAGE_CONFLICT;
+}
+
+static bool all_passed(const tally *count)
+{
+    return count->chosen && count->passed == count->chosen;
+}
+
+static bool all_trained(const gr_facts *facts, const tally *count)
+{
+    return all_passed(count) && gr_known(facts->probing.training);
+}
+
+/* Work on the devices settles a doubt about the machine, but not one about a Python. */
+static bool doubt_remains(const gr_facts *facts, const tally *count, const gr_finding *finding)
+{
+    const gr_python *python = &facts->python;
+    if (!count->chosen)
+        return true;
+    /* A start that was cut short may have kept GPUs off the list. */
+    if (gr_known(facts->nvidia.slow_call))
+        return count->passed < gr_count_gpus(facts, "nvidia");
+    /* Each GPU works alone, but a job that may see them all cannot start CUDA. */
+    if (finding->weight == GR_ERROR && gr_true(facts->nvidia.cuda_status))
+        return all_passed(count) && !may_lie_elsewhere(facts, count, finding->cause);
+    return !all_trained(facts, count) &&
+           (finding->framework || gr_known(python->dead_link) || gr_python_is_pending(facts) ||
+            (gr_known(python->interpreter) && !gr_true(python->packages_listed)));
 }
 
 /* What a finding of the machine's rules is still worth; false if nothing. */
 static bool reweigh(const gr_facts *facts, const tally *count, gr_finding *finding)
 {
     gr_cause cause = finding->cause;
-    bool all_passed = count->chosen && count->passed == count->chosen;
     if (count->only_cpus)
         return cause == GR_CAUSE_NOT_INSTALLED;
-    /* A start that was cut short may have kept GPUs off the list. */
-    if (cause == GR_CAUSE_UNKNOWN && gr_known(facts->nvidia.slow_call))
-        return count->passed < gr_count_gpus(facts, "nvidia");
-    if (cause == GR_CAUSE_UNKNOWN || cause == GR_CAUSE_NO_GPU)
+    if (cause == GR_CAUSE_UNKNOWN)
+        return doubt_remains(facts, count, finding);
+    if (cause == GR_CAUSE_NO_GPU)
         return !count->chosen;
     /* The rules about devices say these better, and name the device. */
     if (cause == GR_CAUSE_MEMORY_FAULT || cause == GR_CAUSE_GPU_THROTTLED ||
         cause == GR_CAUSE_LINK_DEGRADED || cause == GR_CAUSE_GPU_BUSY ||
         cause == GR_CAUSE_OUT_OF_MEMORY)
         return !count->tried;
-    if (cause == GR_CAUSE_UVM_UNAVAILABLE)
-        return !count->gpus_that_work;
+    if (cause == GR_CAUSE_UVM_UNAVAILABLE && count->gpus_that_work)
+        return finding->weight == GR_ERROR && all_passed(count) &&
+               !may_lie_elsewhere(facts, count, cause);
 
-    /* Starting all the GPUs together was merely slow, if each then did its work alone. */
-    if (cause == GR_CAUSE_DRIVER_HUNG && gr_is(facts->nvidia.hung_call, "cuInit") && all_passed &&
-        count->passed >= gr_count_gpus(facts, "nvidia"))
-        finding->weight = GR_WARNING;
-
-    bool disproved = finding->framework
-                         ? all_passed && gr_known(facts->probing.training) && !count->only_listed
-                         : all_passed && may_lie_elsewhere(facts, cause);
-    if (disproved && cause != GR_CAUSE_NOT_INSTALLED)
+    bool disproved = finding->framework ? all_trained(facts, count) && !gr_outlasts_work(cause)
+                                        : all_passed(count) && cause != GR_CAUSE_NOT_INSTALLED &&
+                                              may_lie_elsewhere(facts, count, cause);
+    if (disproved) {
         finding->weight = GR_MIN(finding->weight, GR_WARNING);
+    } else if (cause == GR_CAUSE_DRIVER_HUNG && gr_is(facts->nvidia.hung_call, "cuInit") &&
+               all_passed(count) && count->passed >= gr_count_gpus(facts, "nvidia")) {
+        finding->cause = GR_CAUSE_UNKNOWN;
+        finding->weight = GR_WARNING;
+        finding->message = "each GPU works alone, but CUDA did not start them all together in time";
+    }
     return true;
 }
 
@@ -117,26 +172,52 @@ static const gr_finding *explanation(const gr_finding *failure, gr_findings mach
     if (failure->cause != GR_CAUSE_WORK_FAILED || failure->weight != GR_ERROR)
         return NULL;
     GR_EACH (gr_finding *const, each, machine) {
+        const gr_gpu *gpu = gr_gpu_of_device(failure->facts, failure->device);
         bool fits = did_the_work(failure->device) ? (*each)->framework != NULL
-                                                  : !(*each)->framework && !count->gpus_that_work;
+                    : (*each)->cause == GR_CAUSE_GPU_MISSING
+                        ? gpu && gr_false(gpu->offered)
+                        : !(*each)->framework && !count->gpus_that_work;
         if ((*each)->weight == GR_ERROR && fits)
             return *each;
     }
     return NULL;
 }
 
-/* Its worker never got as far as the driver, so nothing is known of its devices. */
-static const gr_listed_backend *unasked_backend(const gr_facts *facts, const char *name)
+/* Could the back end hold GPUs that the probe is about, beyond those that were chosen? */
+static bool may_hide_gpus(const gr_facts *facts, const tally *count,
+                          const gr_listed_backend *backend)
 {
+    return !count->chosen || (gr_is(backend->name, "hip") && gr_count_gpus(facts, "amd") &&
+                              !gr_known(facts->probing.selection));
+}
+
+/* Its worker never got an answer from the driver, so nothing is known of its devices. */
+static const gr_listed_backend *unasked_backend(const gr_facts *facts, const tally *count)
+{
+    const gr_nvidia *nvidia = &facts->nvidia;
+    bool may_have_gpu = gr_known(facts->probing.selection) || gr_vendor_in_play(facts, NULL) ||
+                        gr_known(nvidia->libcuda);
     GR_EACH (const gr_listed_backend, backend, facts->backends)
-        if (gr_is(backend->name, name) && !gr_known(backend->devices) &&
-            !gr_known(backend->ending) && !gr_known(facts->nvidia.hung_call))
+        if (may_have_gpu && may_hide_gpus(facts, count, backend) && !gr_known(backend->devices) &&
+            !gr_known(backend->ending) && !gr_known(nvidia->hung_call) &&
+            !gr_known(nvidia->slow_call))
             return backend;
     return NULL;
 }
 
 static void report_unasked_backend(gr_inquiry *inquiry, const gr_listed_backend *backend)
 {
+    const gr_fact *no_worker = &inquiry->facts->probing.no_worker;
+    if (gr_known(*no_worker)) {
+        gr_finding *finding =
+            gr_conclude(inquiry, GR_CAUSE_UNKNOWN, GR_WARNING,
+                        "the worker is missing, so no GPU was examined: %s", no_worker->text);
+        gr_cite(finding, no_worker);
+        gr_suggest(finding, NULL,
+                   "Install the gpuready command beside the library, or have the program call "
+                   "gpuready_worker_main.");
+        return;
+    }
     gr_finding *finding = gr_conclude(inquiry, GR_CAUSE_UNKNOWN, GR_WARNING,
                                       "the %s back end could not be asked", backend->name.text);
     gr_cite(finding, &backend->problem);
@@ -169,9 +250,7 @@ static void report_stopped_backends(gr_inquiry *inquiry, const tally *count)
         if (!gr_known(backend->ending))
             continue;
         bool hung = gr_is(backend->ending, "timeout");
-        bool hides_gpus =
-            !count->chosen || (gr_is(backend->name, "hip") && gr_count_gpus(facts, "amd") &&
-                               !gr_known(facts->probing.selection));
+        bool hides_gpus = may_hide_gpus(facts, count, backend);
         gr_finding *finding = gr_conclude(
             inquiry, hung ? GR_CAUSE_DRIVER_HUNG : GR_CAUSE_DRIVER_CRASHED,
             hides_gpus ? GR_ERROR : GR_WARNING, "the %s back end %s while listing its devices",
@@ -209,8 +288,7 @@ gr_judgement gr_judge_probe(const gr_facts *facts, const gr_tables *tables, cons
     /* If OpenCL was asked for, its want of a device is the answer, whatever else is lacking. */
     bool wants_opencl = !count.chosen && gr_is(facts->probing.selection, "opencl");
     report_stopped_backends(&inquiry, &count);
-    const gr_listed_backend *unasked =
-        count.chosen ? NULL : unasked_backend(facts, gr_text_or(facts->probing.selection, ""));
+    const gr_listed_backend *unasked = unasked_backend(facts, &count);
     if (unasked)
         report_unasked_backend(&inquiry, unasked);
     bool stopped = unasked || first_error(inquiry.findings, NULL);

@@ -1,12 +1,18 @@
 #include "rules/xids.h"
 
 static const gr_xid xids[] = {
-    {"79", GR_CAUSE_GPU_LOST, GR_ERROR, "a GPU has fallen off the bus"},
-    {"48 64 94 95 140 171 172", GR_CAUSE_MEMORY_FAULT, GR_ERROR, "a GPU's memory has failed"},
-    {"63 92", GR_CAUSE_MEMORY_FAULT, GR_PROBABLE, "a GPU's memory is wearing out"},
-    {"62 110 119 120 143 154", GR_CAUSE_GPU_LOST, GR_PROBABLE, "a GPU needs a reset"},
-    {"74 136 155", GR_CAUSE_LINK_DEGRADED, GR_ERROR, "an NVLink is failing"},
-    {"144 145 146 147 148 149 150", GR_CAUSE_LINK_DEGRADED, GR_PROBABLE, "an NVLink has errors"},
+    {"79", GR_CAUSE_GPU_LOST, GR_ERROR, GR_ERROR, "a GPU has fallen off the bus"},
+    {"48 64 95 140 171 172", GR_CAUSE_MEMORY_FAULT, GR_ERROR, GR_ERROR,
+     "a GPU's memory has failed"},
+    {"94", GR_CAUSE_MEMORY_FAULT, GR_PROBABLE, GR_WARNING,
+     "a GPU contained a memory error to the one job that met it"},
+    {"63 92", GR_CAUSE_MEMORY_FAULT, GR_PROBABLE, GR_WARNING, "a GPU's memory is wearing out"},
+    {"46 62 109 110 119 120 143 154 156 158", GR_CAUSE_GPU_LOST, GR_PROBABLE, GR_ERROR,
+     "a GPU needs a reset"},
+    {"74 136 155", GR_CAUSE_LINK_DEGRADED, GR_ERROR, GR_ERROR, "an NVLink is failing"},
+    /* NVML does not say whether one of these was fatal. The recovery action then does. */
+    {"144 145 146 147 148 149 150", GR_CAUSE_LINK_DEGRADED, GR_PROBABLE, GR_WARNING,
+     "an NVLink has errors"},
 };
 
 const gr_xid *gr_find_xid(const char *code)

@@ -7,7 +7,8 @@
 typedef struct gr_xid {
     const char *codes; /* spaced */
     gr_cause cause;
-    gr_weight weight;
+    gr_weight weight;     /* in a log, where it may be old */
+    gr_weight under_load; /* during a probe */
     const char *meaning;
 } gr_xid;
 

@@ -1,5 +1,6 @@
 /* The parent's side: finding the worker, running it, and reading what it said. */
 #include <string.h>
+#include <uv.h>
 
 #include "base/json.h"
 #include "facts/json.h"
@@ -115,6 +116,8 @@ static void conclude(gr_question *question, const gr_child *child)
         return;
     }
     if (!reached.call) {
+        question->lacks_worker = child->end == GR_CHILD_NOT_STARTED &&
+                                 (gr_file_is_missing(child->code) || child->code == UV_EACCES);
         question->trouble = gr_format(arena, "no answer from the worker %s, which %s",
                                       child->command.arguments[0], end);
         return;
@@ -122,6 +125,8 @@ static void conclude(gr_question *question, const gr_child *child)
     const char *gpu =
         reached.gpu < 0 ? "" : gr_format(arena, " for GPU %lld", (long long)reached.gpu);
     question->trouble = gr_format(arena, "the worker %s, in %s%s", end, reached.call, gpu);
+    if (child->was_suspended)
+        return;
     if (gr_child_timed_out(child))
         note_timeout(question, reached.call, child->command.timeout_ms);
     else if (!gr_child_was_killed(child)) /* as when memory runs out: not the driver's doing */
@@ -140,6 +145,7 @@ void gr_ask_workers(const gr_host *host, gr_question *questions, size_t count, u
     for (size_t i = 0; i < count; i++) {
         questions[i].answer = (gr_facts){arena};
         if (!can_run) {
+            questions[i].lacks_worker = true;
             questions[i].trouble = "no gpuready command was found to ask the driver; put it on "
                                    "PATH, or name it in GPUREADY_WORKER";
             continue;

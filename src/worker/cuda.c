@@ -67,6 +67,8 @@ static void read_properties(gr_job *job, const gr_cuda_api *api, int device)
     bool is_instance = gr_span_split(gr_span_of(name), " MIG ", &whole, &profile);
     job->gpu.name = gr_fact_text(
         gr_copy_span(job->facts.arena, is_instance ? whole : gr_span_of(name)), job->call);
+    if (is_instance)
+        job->gpu.mig_enabled = gr_fact_flag(true, job->call);
     if (!is_instance && CALL(job, api, cuDeviceTotalMem, &bytes, device))
         job->gpu.memory_total = gr_fact_number((int64_t)GR_MIN(bytes, INT64_MAX), job->call);
 }
@@ -98,7 +100,7 @@ void gr_cuda_job(gr_job *job)
         job->gpu.vendor = gr_fact_text("nvidia", "cuDeviceGetCount");
         if (!CALL(job, &api, cuDeviceGet, &device, i))
             continue;
-        job->gpu.accessible = gr_fact_flag(true, job->call);
+        job->gpu.accessible = job->gpu.offered = gr_fact_flag(true, job->call);
         read_identity(job, &api, device);
         read_properties(job, &api, device);
     }

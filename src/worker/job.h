@@ -51,6 +51,7 @@ bool gr_is_own_worker(void);
 void gr_nvml_job(gr_job *job);
 void gr_cuda_job(gr_job *job);
 void gr_procfs_job(gr_job *job);
+void gr_amdgpu_job(gr_job *job);  /* FOLDER, the GPU's in sysfs */
 void gr_devices_job(gr_job *job); /* BACKEND */
 void gr_probe_job(
     gr_job *job); /* BACKEND UUID INDEX MILLISECONDS, which are 0 for the quick level */
@@ -62,12 +63,5 @@ gr_fact gr_capability_fact(gr_arena *arena, int major, int minor, const char *so
 gr_fact gr_pci_address_fact(gr_arena *arena, gr_span address, const char *source);
 gr_fact gr_pci_id_fact(gr_arena *arena, uint32_t device_and_vendor, const char *source);
 gr_fact gr_compute_mode_fact(int mode, const char *source);
-gr_fact gr_slowdown_fact(gr_arena *arena, unsigned long long reasons, const char *source);
-
-/* NVML's reasons `now`, less the bare "hardware slowdown" unless it was there `before` too: a sound
- * GPU may show it while it changes its clocks. */
-unsigned long long gr_lasting_slowdown(unsigned long long before, unsigned long long now);
-
-extern const gr_symbol gr_nvml_symbols[];
 
 #endif

@@ -10,16 +10,20 @@
 
 /* clang-format off */
 #define GR_NVML_CONSTANTS(X) \
+    X(NVML_ERROR_INVALID_ARGUMENT, 2) \
     X(NVML_ERROR_NOT_SUPPORTED, 3) \
     X(NVML_ERROR_NO_PERMISSION, 4) \
     X(NVML_ERROR_NOT_FOUND, 6) \
     X(NVML_ERROR_INSUFFICIENT_SIZE, 7) \
     X(NVML_ERROR_DRIVER_NOT_LOADED, 9) \
+    X(NVML_ERROR_TIMEOUT, 10) \
     X(NVML_ERROR_FUNCTION_NOT_FOUND, 13) \
     X(NVML_ERROR_GPU_IS_LOST, 15) \
     X(NVML_ERROR_RESET_REQUIRED, 16) \
     X(NVML_ERROR_OPERATING_SYSTEM, 17) \
     X(NVML_ERROR_LIB_RM_VERSION_MISMATCH, 18) \
+    X(NVML_ERROR_ARGUMENT_VERSION_MISMATCH, 25) \
+    X(NVML_ERROR_DEPRECATED, 26) \
     X(NVML_ERROR_UNKNOWN, 999) \
     X(NVML_DEVICE_NAME_V2_BUFFER_SIZE, 96) \
     X(NVML_DEVICE_MIG_ENABLE, 1) \
@@ -27,6 +31,12 @@
     X(NVML_MEMORY_ERROR_TYPE_UNCORRECTED, 1) \
     X(NVML_VOLATILE_ECC, 0) \
     X(NVML_TEMPERATURE_GPU, 0) \
+    X(NVML_FI_DEV_GET_GPU_RECOVERY_ACTION, 230) \
+    X(NVML_GPU_RECOVERY_ACTION_NONE, 0) \
+    X(NVML_GPU_RECOVERY_ACTION_GPU_RESET, 1) \
+    X(NVML_GPU_RECOVERY_ACTION_NODE_REBOOT, 2) \
+    X(NVML_GPU_RECOVERY_ACTION_DRAIN_P2P, 3) \
+    X(NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET, 4) \
     X(nvmlEventTypeXidCriticalError, 0x8) \
     X(NVML_GPU_FABRIC_STATE_NOT_SUPPORTED, 0) \
     X(NVML_GPU_FABRIC_STATE_COMPLETED, 3) \
@@ -63,6 +73,20 @@ typedef struct gr_nvml_process {
     unsigned gpu_instance, compute_instance;
 } gr_nvml_process;
 
+typedef struct gr_nvml_utilization {
+    unsigned gpu, memory; /* percent of the time */
+} gr_nvml_utilization;
+
+typedef struct gr_nvml_field {
+    unsigned id, scope;
+    long long timestamp, latency;
+    int type, status;
+    union {
+        unsigned narrow;
+        unsigned long long wide;
+    } value;
+} gr_nvml_field;
+
 typedef struct gr_nvml_fabric {
     unsigned char cluster[16];
     int status; /* only once the state is "completed" */
@@ -98,12 +122,18 @@ typedef struct gr_nvml_event {
     X(DeviceGetComputeMode, , NULL, (gr_nvml_device, unsigned *)) \
     X(DeviceGetComputeRunningProcesses, _v3, "nvmlDeviceGetComputeRunningProcesses_v2", \
       (gr_nvml_device, unsigned *, GR_NVML_TYPE(nvmlProcessInfo_t, gr_nvml_process) *)) \
+    X(DeviceGetGraphicsRunningProcesses, _v3, "nvmlDeviceGetGraphicsRunningProcesses_v2", \
+      (gr_nvml_device, unsigned *, GR_NVML_TYPE(nvmlProcessInfo_t, gr_nvml_process) *)) \
+    X(DeviceGetUtilizationRates, , NULL, (gr_nvml_device, GR_NVML_TYPE(nvmlUtilization_t, gr_nvml_utilization) *)) \
+    X(DeviceGetNumaNodeId, , NULL, (gr_nvml_device, unsigned *)) \
     X(DeviceGetMigMode, , NULL, (gr_nvml_device, unsigned *, unsigned *)) \
     X(DeviceGetMaxMigDeviceCount, , NULL, (gr_nvml_device, unsigned *)) \
     X(DeviceGetMigDeviceHandleByIndex, , NULL, (gr_nvml_device, unsigned, gr_nvml_device *)) \
     X(DeviceGetGpuFabricInfo, , NULL, (gr_nvml_device, GR_NVML_TYPE(nvmlGpuFabricInfo_t, gr_nvml_fabric) *)) \
     X(DeviceGetTotalEccErrors, , NULL, (gr_nvml_device, unsigned, unsigned, unsigned long long *)) \
     X(DeviceGetRemappedRows, , NULL, (gr_nvml_device, unsigned *, unsigned *, unsigned *, unsigned *)) \
+    X(DeviceGetRetiredPagesPendingStatus, , NULL, (gr_nvml_device, unsigned *)) \
+    X(DeviceGetFieldValues, , NULL, (gr_nvml_device, int, GR_NVML_TYPE(nvmlFieldValue_t, gr_nvml_field) *)) \
     X(DeviceGetCurrentClocksEventReasons, , "nvmlDeviceGetCurrentClocksThrottleReasons", \
       (gr_nvml_device, unsigned long long *)) \
     X(DeviceGetCurrPcieLinkWidth, , NULL, (gr_nvml_device, unsigned *)) \

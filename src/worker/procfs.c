@@ -23,6 +23,8 @@ static void describe_gpu(gr_arena *arena, gr_span lines, const char *path, gr_gp
             gpu->name = gr_fact_text(gr_copy_span(arena, value), path);
         else if (gr_span_equals(key, "GPU UUID") && value.length == UUID_LENGTH)
             gpu->uuid = gr_fact_text(gr_copy_span(arena, value), path);
+        else if (gr_span_equals(key, "GPU Excluded") && gr_span_equals(value, "Yes"))
+            gpu->accessible = gr_fact_flag(false, path);
         else if (gr_span_equals(key, "Device Minor") && gr_span_take_number(&value, 10, &minor))
             gpu->device_node =
                 gr_fact_text(gr_format(arena, "/dev/nvidia%lld", (long long)minor), path);

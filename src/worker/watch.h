@@ -4,25 +4,25 @@
 
 #include <gpuready/device.h>
 
-#include "facts/facts.h"
-#include "worker/nvml_api.h"
+#include "worker/nvml_session.h"
 
-/* One reading of everything. What the GPU does not support is -1. */
+/* The readings that come and go with the load. What the GPU does not support is -1. */
 typedef struct gr_health_sample {
-    int64_t ecc_errors, remap_pending, remap_failed, link_replays, link_width, temperature;
-    int64_t slowdown_reasons;
+    int64_t link_replays, link_width, temperature, slowdown_reasons;
 } gr_health_sample;
 
+/* It points into itself, so do not copy it once it is started. */
 typedef struct gr_watch {
     gr_arena *arena;
     const char *source; /* NULL if there is nothing to watch */
 
-    gr_nvml_api nvml;
+    gr_nvml nvml;
     gr_nvml_device gpu;
     gr_nvml_events events;
     unsigned instance; /* the MIG instance that is at work, or UINT_MAX */
     const char *sysfs_folder;
 
+    gr_gpu counters; /* the latest value of each, and any reading that failed */
     gr_health_sample first, highest;
     int64_t samples, slowed_samples, previous_reasons;
 } gr_watch;

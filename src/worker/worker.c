@@ -18,6 +18,7 @@ static const struct {
 } jobs[] = {
     {"nvml", gr_nvml_job},          {"cuda", gr_cuda_job},      {"procfs", gr_procfs_job},
     {"devices", gr_devices_job, 1}, {"probe", gr_probe_job, 4}, {"train", gr_train_job, 4},
+    {"amdgpu", gr_amdgpu_job, 1},
 };
 
 static atomic_bool own_worker;

@@ -18,6 +18,7 @@ typedef struct gr_question {
 
     gr_facts answer; /* all that the job had reported by the time it ended */
     bool finished;
+    bool lacks_worker; /* none was found, or it is no program that can be started */
     /* Why it did not finish: "the worker exited with status 2". If a driver call was to blame, the
      * answer also has it as nvidia.hung_call or nvidia.crashed_call; and as nvidia.slow_call if the
      * time was too short to tell a hang from the start of the stopped GPUs. */
@@ -40,6 +41,10 @@ void gr_note_training(gr_arena *arena, const gr_training *training, gr_listed_de
 /* What the "procfs" job does. On a live machine those files run the driver's code, so only a
  * captured tree may be read this way. */
 void gr_read_captured_procfs(const gr_files *files, gr_facts *facts);
+
+/* What the "amdgpu" job does: adds to `gpu` the counters under its `folder` in sysfs. Outside a
+ * worker, only a captured tree may be read this way. */
+void gr_read_ras_counters(const gr_files *files, const char *folder, gr_gpu *gpu);
 
 /* As much of the "nvml" job's answer as `program` can give. */
 void gr_ask_nvidia_smi(gr_arena *arena, const char *program, uint64_t timeout_ms, gr_facts *answer);

@@ -268,11 +268,11 @@ def test_bad_usage_lists_what_exists(probe, options, complaint):
     assert complaint in run.stderr
 
 
-def test_a_slow_joint_start_is_only_a_warning_once_each_gpu_has_passed(gpuready, probe):
+def test_a_slow_joint_start_blames_no_driver_once_each_gpu_has_passed(gpuready, probe):
     report = probe(2).report
     report["facts"]["nvidia"]["hung_call"] = {"state": "known", "value": "cuInit", "source": "test"}
     again = gpuready("explain", "--json", "-", input=json.dumps(report)).report
-    assert again["verdict"] == "ready"
-    assert [(each["code"], each["severity"]) for each in again["findings"]] == [
-        ("driver_hung", "warning")
-    ]
+    assert (again["verdict"], [each["code"] for each in again["findings"]]) == (
+        "undecided",
+        ["unknown"],
+    )

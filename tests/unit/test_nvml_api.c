@@ -39,6 +39,11 @@ TEST(structures_are_laid_out_alike)
     assert_same_field(gr_nvml_memory_v2, reserved, nvmlMemory_v2_t, reserved);
     assert_same_field(gr_nvml_memory_v2, used, nvmlMemory_v2_t, used);
     assert_same_field(gr_nvml_process, id, nvmlProcessInfo_t, pid);
+    assert_same_field(gr_nvml_process, memory, nvmlProcessInfo_t, usedGpuMemory);
+    assert_same_field(gr_nvml_utilization, gpu, nvmlUtilization_t, gpu);
+    assert_same_field(gr_nvml_field, id, nvmlFieldValue_t, fieldId);
+    assert_same_field(gr_nvml_field, status, nvmlFieldValue_t, nvmlReturn);
+    assert_same_field(gr_nvml_field, value.narrow, nvmlFieldValue_t, value.uiVal);
     assert_same_field(gr_nvml_event, data, nvmlEventData_t, eventData);
     assert_same_field(gr_nvml_event, gpu_instance, nvmlEventData_t, gpuInstanceId);
     assert_same_field(gr_nvml_fabric, status, nvmlGpuFabricInfo_t, status);

@@ -39,6 +39,7 @@
     X(smi,               TEXT,   "nvidia-smi")              /* its path; absent if not found */ \
     X(nvml_status,       NUMBER, "NVML's start-up code")    /* absent if there is no library */ \
     X(nvml_devices,      NUMBER, "GPUs that NVML counts") \
+    X(nvml_failure,      TEXT,   "NVML stopped early")      /* why, if it did not reach every GPU */ \
     X(libcuda,           TEXT,   "libcuda")                 /* the file that the loader picks */ \
     X(libcuda_kind,      TEXT,   "kind of libcuda")         /* driver, stub, compat, wsl */ \
     X(cuda_status,       NUMBER, "CUDA's start-up code")    /* cuInit's, or the runtime's */ \
@@ -66,11 +67,15 @@
     X(device_node,    TEXT,   "device node")            /* "/dev/nvidia0", "/dev/dri/renderD128" */ \
     X(accessible,     FLAG,   "given to this process")  /* false: on the bus, but withheld */ \
     X(lost,           FLAG,   "lost") \
+    X(offered,        FLAG,   "offered by CUDA or HIP") /* were no variable to hide it */ \
     X(memory_total,   NUMBER, "memory") \
     X(memory_used,    NUMBER, "memory in use") \
     X(memory_reserved, NUMBER, "memory reserved")       /* by the driver; not part of that in use */ \
     X(compute_mode,   TEXT,   "compute mode")           /* default, exclusive, prohibited */ \
     X(processes,      NUMBER, "compute processes")      /* a container sees only its own */ \
+    X(jobs,           NUMBER, "compute jobs")           /* those processes, less a desktop's own */ \
+    X(desktop,        FLAG,   "draws a desktop") \
+    X(utilization,    NUMBER, "percent of the time at work") \
     X(holder,         TEXT,   "its one process")        /* mps, caller; unknown for any other */ \
     X(partitions,     NUMBER, "compute partitions")     /* AMD's; each is a device with an index */ \
     X(mig_enabled,    FLAG,   "MIG mode") \
@@ -80,6 +85,10 @@
     X(ecc_errors,     NUMBER, "uncorrectable ECC errors") /* since the driver loaded */ \
     X(remap_pending,  FLAG,   "row remap pending") \
     X(remap_failed,   FLAG,   "row remap failed") \
+    X(retirement_pending, FLAG, "page retirement pending") \
+    X(recovery,       TEXT,   "recovery action")        /* reset, reboot, drain_peers; absent if none */ \
+    X(counters_read,  FLAG,   "health counters asked for") \
+    X(failed_reading, TEXT,   "reading that failed")    /* with an error other than "not supported" */ \
     X(slowdown,       TEXT,   "hardware slowdown")      /* the reasons in words; absent if none */ \
     X(link_width,     NUMBER, "PCIe lanes") \
     X(max_link_width, NUMBER, "most PCIe lanes")

@@ -10,6 +10,7 @@
     X(selection, TEXT,   "asked for")       /* a back end, or device ids; absent for every GPU */ \
     X(training,  TEXT,   "trained with")    /* a framework */ \
     X(assumed,   FLAG,   "checking off")    /* so nothing was run */ \
+    X(no_worker, TEXT,   "worker missing")  /* how that showed; no driver was asked */ \
     X(time,      NUMBER, "time")            /* in seconds since 1970 */ \
     X(launcher,  TEXT,   "nodes asked through") /* ssh, srun; the rest is then of what they did */
 
@@ -64,6 +65,11 @@
     X(ecc_errors,       NUMBER, "uncorrectable ECC errors") /* this and the rest: under load */ \
     X(remap_pending,    FLAG,   "row remap pending") \
     X(remap_failed,     FLAG,   "row remap failed") \
+    X(retirement_pending, FLAG, "page retirement pending") \
+    X(recovery,         TEXT,   "recovery action") \
+    X(fabric_ready,     FLAG,   "NVLink fabric ready") \
+    X(lost,             FLAG,   "lost") \
+    X(failed_reading,   TEXT,   "reading that failed") \
     X(slowdown,         TEXT,   "hardware slowdown") \
     X(slowdown_percent, NUMBER, "percent of the time slowed") \
     X(temperature,      NUMBER, "highest temperature") \

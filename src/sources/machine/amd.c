@@ -1,6 +1,7 @@
 /* AMD's GPUs as their compute driver, KFD, describes them. */
 #include "base/version.h"
 #include "sources/machine/readers.h"
+#include "worker/worker.h"
 
 #define KFD "/sys/devices/virtual/kfd/kfd"
 #define NODES KFD "/topology/nodes"
@@ -101,5 +102,42 @@ void gr_read_kfd(const gr_files *files, gr_facts *facts)
         facts->amd.kfd_loaded = gr_fact_flag(true, "/dev/kfd");
     } else if (gr_true(facts->system.gpus_listed)) {
         facts->amd.kfd_loaded = gr_fact_flag(false, KFD);
+    }
+}
+
+/* NULL if it has no counters. `lost` is unknown for a sleeping GPU, which a read would wake. */
+static const char *folder_with_counters(const gr_files *files, const gr_gpu *gpu)
+{
+    if (!gr_is(gpu->vendor, "amd") || !gr_known(gpu->pci_address) || gr_true(gpu->lost) ||
+        (gr_unknown(gpu->lost) && !files->root))
+        return NULL;
+    const char *folder = gr_path_join(files->arena, GR_PCI_DEVICES, gpu->pci_address.text);
+    return gr_files_is_folder(files, gr_path_join(files->arena, folder, "ras")) ? folder : NULL;
+}
+
+void gr_read_amd_counters(const gr_host *host, uint64_t timeout_ms, gr_facts *facts)
+{
+    const gr_files *files = &host->files;
+    GR_LIST(gr_gpu *) asked = {0};
+    GR_LIST(gr_question) questions = {0};
+    GR_EACH (gr_gpu, gpu, facts->gpus) {
+        const char *folder = folder_with_counters(files, gpu);
+        if (folder && files->root) {
+            gr_read_ras_counters(files, folder, gpu);
+        } else if (folder) {
+            gr_list_push(facts->arena, &asked, gpu);
+            gr_list_push(facts->arena, &questions, ((gr_question){"amdgpu", {folder}}));
+        }
+    }
+    if (!questions.count || facts->arena->exhausted)
+        return;
+
+    gr_ask_workers(host, questions.items, questions.count, timeout_ms);
+    for (size_t i = 0; i < questions.count; i++) {
+        const gr_question *question = &questions.items[i];
+        if (question->answer.gpus.count)
+            gr_fill_gpu(asked.items[i], &question->answer.gpus.items[0]);
+        if (question->trouble)
+            asked.items[i]->failed_reading = gr_fact_text(question->trouble, "its RAS counters");
     }
 }

@@ -4,8 +4,6 @@
 
 #include "sources/machine/readers.h"
 
-#define DEVICES "/sys/bus/pci/devices"
-
 enum {
     VENDOR_AMD = 0x1002,
     VENDOR_NVIDIA = 0x10de,
@@ -88,13 +86,31 @@ static void read_link(const pci_device *device, gr_gpu *gpu)
         gpu->max_link_width = slot;
 }
 
-static gr_fact read_bytes(const pci_device *device, const char *name)
+static gr_fact read_count(const pci_device *device, const char *name)
 {
     const char *path = attribute(device, name);
-    int64_t bytes;
-    return gr_parse_number(gr_span_of(gr_files_read_line(device->files, path)), 10, &bytes)
-               ? gr_fact_number(bytes, path)
+    int64_t count;
+    return gr_parse_number(gr_span_of(gr_files_read_line(device->files, path)), 10, &count)
+               ? gr_fact_number(count, path)
                : gr_fact_unknown(NULL);
+}
+
+/* Is a screen switched on? Each connector has a folder such as drm/card0/card0-DP-1. */
+static gr_fact read_desktop(const pci_device *device)
+{
+    gr_arena *arena = device->files->arena;
+    gr_names cards, connectors;
+    gr_files_list(device->files, attribute(device, "drm"), &cards);
+    GR_EACH (const char *, card, cards) {
+        const char *folder = gr_path_join(arena, attribute(device, "drm"), *card);
+        gr_files_list(device->files, folder, &connectors);
+        GR_EACH (const char *, connector, connectors) {
+            const char *path = gr_format(arena, "%s/%s/enabled", folder, *connector);
+            if (gr_equals(gr_files_read_line(device->files, path), "enabled"))
+                return gr_fact_flag(true, path);
+        }
+    }
+    return gr_fact_unknown(NULL);
 }
 
 static void read_amdgpu(const pci_device *device, gr_gpu *gpu)
@@ -103,8 +119,11 @@ static void read_amdgpu(const pci_device *device, gr_gpu *gpu)
     const char *name = gr_files_read_line(device->files, path);
     if (name && name[0])
         gpu->name = gr_fact_text(name, path);
-    gpu->memory_total = read_bytes(device, "mem_info_vram_total");
-    gpu->memory_used = read_bytes(device, "mem_info_vram_used");
+    gpu->memory_total = read_count(device, "mem_info_vram_total");
+    gpu->memory_used = read_count(device, "mem_info_vram_used");
+    gpu->desktop = read_desktop(device);
+    if (gr_true(gpu->desktop))
+        gpu->utilization = read_count(device, "gpu_busy_percent");
 }
 
 static const char *vendor_name(int64_t vendor)
@@ -134,7 +153,7 @@ static void count_if_stopped(const pci_device *device, const gr_gpu *gpu, gr_nvi
 {
     if (!device->files->root && gr_is(gpu->kernel_driver, "nvidia") && !gr_true(gpu->lost) &&
         !gr_files_exist(device->files, attribute(device, "msi_irqs")))
-        nvidia->stopped_gpus = gr_fact_number(nvidia->stopped_gpus.number + 1, DEVICES);
+        nvidia->stopped_gpus = gr_fact_number(nvidia->stopped_gpus.number + 1, GR_PCI_DEVICES);
 }
 
 static void describe_gpu(const pci_device *device, gr_fact vendor, gr_gpu *gpu)
@@ -142,7 +161,8 @@ static void describe_gpu(const pci_device *device, gr_fact vendor, gr_gpu *gpu)
     gr_fact id = read_code(device, "device", 4);
     if (gr_known(id))
         id.source = device->folder;
-    gr_identify_gpu(device->files->arena, vendor, id, gr_fact_text(device->address, DEVICES), gpu);
+    gr_identify_gpu(device->files->arena, vendor, id, gr_fact_text(device->address, GR_PCI_DEVICES),
+                    gpu);
     gpu->kernel_driver = read_kernel_driver(device);
 
     /* These reads reach the device, and would wake a laptop's GPU from its sleep. */
@@ -185,14 +205,15 @@ static gr_fact examine(const pci_device *device, gr_facts *facts)
 void gr_read_bus(const gr_files *files, gr_facts *facts)
 {
     gr_names addresses;
-    gr_file_error error = gr_files_list(files, DEVICES, &addresses);
-    gr_fact listed = error ? gr_unreadable(files, DEVICES, error) : gr_fact_flag(true, DEVICES);
+    gr_file_error error = gr_files_list(files, GR_PCI_DEVICES, &addresses);
+    gr_fact listed =
+        error ? gr_unreadable(files, GR_PCI_DEVICES, error) : gr_fact_flag(true, GR_PCI_DEVICES);
     if (!gr_kernel_shows_gpus(&facts->system))
         listed = gr_fact_unknown("this system's GPUs do not show on the PCI bus");
 
-    facts->nvidia.nvswitches = gr_fact_number(0, DEVICES);
+    facts->nvidia.nvswitches = gr_fact_number(0, GR_PCI_DEVICES);
     GR_EACH (const char *, address, addresses) {
-        pci_device device = {files, *address, gr_path_join(files->arena, DEVICES, *address)};
+        pci_device device = {files, *address, gr_path_join(files->arena, GR_PCI_DEVICES, *address)};
         gr_fact examined = examine(&device, facts);
         if (gr_unknown(examined))
             listed = examined;

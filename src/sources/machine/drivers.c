@@ -1,5 +1,6 @@
 /* Asks NVIDIA's driver through workers, and reconciles its answers with what the files showed. */
-#include "base/clock.h"
+#include "facts/visibility.h"
+#include "os/child.h"
 #include "runtime/backends/cuda_api.h"
 #include "sources/machine/readers.h"
 #include "worker/nvml_api.h"
@@ -48,6 +49,8 @@ static void ask(const gr_host *host, uint64_t timeout_ms, const gr_nvidia *nvidi
             said->nvml = question->answer;
             explain_gap(&said->nvml.nvidia.nvml_status, question->trouble);
             explain_gap(&said->nvml.nvidia.nvml_devices, question->trouble);
+            if (question->trouble && !question->lacks_worker)
+                said->nvml.nvidia.nvml_failure = gr_fact_text(question->trouble, "NVML");
         } else {
             said->procfs = question->answer;
         }
@@ -80,7 +83,7 @@ static bool shows_running_driver(const gr_nvidia *nvidia)
 
 void gr_ask_drivers(const gr_host *host, uint64_t timeout_ms, gr_facts *facts)
 {
-    uint64_t started_ms = gr_now_ms();
+    uint64_t started_ms = gr_awake_ms();
     answers said = {0};
     ask(host, timeout_ms, &facts->nvidia, &said);
 
@@ -89,8 +92,7 @@ void gr_ask_drivers(const gr_host *host, uint64_t timeout_ms, gr_facts *facts)
     fill_nvidia(&merged, &said.nvml.nvidia);
     fill_nvidia(&merged, &said.procfs.nvidia);
 
-    uint64_t spent_ms = gr_now_ms() - started_ms;
-    uint64_t left_ms = timeout_ms - GR_MIN(spent_ms, timeout_ms);
+    uint64_t left_ms = gr_ms_until(started_ms + timeout_ms);
     if (!gr_known(merged.nvml_status) && !stopped_in_driver(&merged) &&
         gr_known(facts->nvidia.smi) && left_ms >= GR_MIN(LEAST_SMI_MS, timeout_ms / 2 + 1)) {
         gr_ask_nvidia_smi(facts->arena, facts->nvidia.smi.text, left_ms, &said.nvml);
@@ -106,4 +108,58 @@ void gr_ask_drivers(const gr_host *host, uint64_t timeout_ms, gr_facts *facts)
     gr_merge_gpus(facts, &said.cuda);
     gr_merge_gpus(facts, &said.procfs);
     gr_merge_gpus(facts, &said.nvml);
+}
+
+/* Of GPUs in MIG mode CUDA shows a process only a few instances, and then no whole GPU. */
+static bool cuda_lists_whole_gpus(const gr_facts *facts)
+{
+    size_t offered = 0;
+    GR_EACH (const gr_gpu, gpu, facts->gpus) {
+        if (gr_true(gpu->mig_enabled))
+            return false;
+        offered += gr_true(gpu->offered);
+    }
+    return gr_is_number(facts->nvidia.cuda_devices, (int64_t)offered);
+}
+
+static bool should_be_offered(const gr_facts *facts, const gr_gpu *gpu)
+{
+    return gr_is(gpu->vendor, "nvidia") && gr_true(gpu->accessible) &&
+           (gr_true(gpu->counters_read) || gr_has_usable_node(facts, gpu));
+}
+
+static bool misses_a_named_gpu(const gr_facts *facts)
+{
+    gr_visibility visibility = gr_visibility_of(facts, "nvidia");
+    GR_EACH (const gr_gpu, gpu, facts->gpus)
+        if (gr_is_visible(&visibility, gpu) == GR_YES && gr_unknown(gpu->offered))
+            return true;
+    return false;
+}
+
+/* CUDA numbers only the GPUs that it offers, so the variable may have picked the next one in place
+ * of one that is left out. Only CUDA's list without the variable tells. False if there is none. */
+static bool ask_cuda_for_all(const gr_host *host, uint64_t timeout_ms, gr_facts *facts)
+{
+    gr_question question = {"cuda", .variables = (const char *[]){"CUDA_VISIBLE_DEVICES", NULL}};
+    gr_ask_workers(host, &question, 1, timeout_ms);
+    GR_EACH (const gr_gpu, listed, question.answer.gpus)
+        GR_EACH (gr_gpu, gpu, facts->gpus)
+            if (gr_is(gpu->uuid, listed->uuid.text) ||
+                gr_is(gpu->pci_address, listed->pci_address.text))
+                gpu->offered = listed->offered;
+    return question.finished && gr_true(question.answer.nvidia.cuda_devices) &&
+           cuda_lists_whole_gpus(&question.answer);
+}
+
+void gr_note_left_out_gpus(const gr_host *host, uint64_t timeout_ms, gr_facts *facts)
+{
+    if (!cuda_lists_whole_gpus(facts))
+        return;
+    bool knows_all = gr_choosing_variable(facts, "nvidia")
+                         ? misses_a_named_gpu(facts) && ask_cuda_for_all(host, timeout_ms, facts)
+                         : gr_true(facts->nvidia.cuda_devices);
+    GR_EACH (gr_gpu, gpu, facts->gpus)
+        if (knows_all && should_be_offered(facts, gpu))
+            gr_fact_fill(&gpu->offered, gr_fact_flag(false, "cuDeviceGetCount"));
 }

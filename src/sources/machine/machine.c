@@ -1,3 +1,4 @@
+#include "os/child.h"
 #include "sources/machine/readers.h"
 #include "worker/worker.h"
 
@@ -38,8 +39,10 @@ static void doubt_missing_links(gr_facts *facts)
 
 void gr_read_hardware(const gr_host *host, uint64_t timeout_ms, gr_facts *facts)
 {
+    uint64_t deadline = gr_awake_ms() + timeout_ms;
     if (gr_is(facts->system.os, "windows")) {
         gr_read_windows_hardware(host, timeout_ms, facts);
+        gr_note_left_out_gpus(host, gr_ms_until(deadline), facts);
         return;
     }
     const gr_files *files = &host->files;
@@ -60,7 +63,9 @@ void gr_read_hardware(const gr_host *host, uint64_t timeout_ms, gr_facts *facts)
     note_jetson_gpu(files, facts);
     gr_read_installed_driver(files, gr_describe_driver_libraries(&libraries, facts), facts);
 
-    /* Last, because a driver's first user loads nvidia_uvm and creates the nodes. */
+    /* Only now, because a driver's first user loads nvidia_uvm and creates the nodes. */
     gr_read_uvm(files, facts);
     gr_read_device_nodes(files, facts);
+    gr_note_left_out_gpus(host, gr_ms_until(deadline), facts);
+    gr_read_amd_counters(host, gr_ms_until(deadline), facts);
 }

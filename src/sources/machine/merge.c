@@ -38,7 +38,7 @@ static bool is_unclaimed(const gr_gpu *held, const gr_facts *view, const gr_gpu 
 
 /* Drivers count in bus order, so where as many GPUs are unclaimed as are nameless, they pair off.
  * Otherwise the GPU is held already, though we cannot tell as which, and is worth a record of its
- * own only to say that it is lost. Gives false if it is not. */
+ * own only to say that it is lost or cannot be read. Gives false if it is not. */
 static bool name_gpu(const gr_facts *facts, const gr_facts *view, gr_gpu *nameless)
 {
     size_t unclaimed = 0, unnamed = 0;
@@ -60,7 +60,7 @@ static bool name_gpu(const gr_facts *facts, const gr_facts *view, gr_gpu *namele
         nameless->uuid = first->uuid;
         return true;
     }
-    return !first || (gr_true(nameless->lost) && !loss_known);
+    return !first || gr_known(nameless->failed_reading) || (gr_true(nameless->lost) && !loss_known);
 }
 
 void gr_merge_gpus(gr_facts *facts, gr_facts *view)

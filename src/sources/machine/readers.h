@@ -5,6 +5,8 @@
 #include "os/windows_system.h"
 #include "sources/machine/machine.h"
 
+#define GR_PCI_DEVICES "/sys/bus/pci/devices"
+
 /* The files that the loader would pick for NVIDIA's libraries. */
 typedef struct gr_driver_libraries {
     gr_fact cuda, nvml;
@@ -21,8 +23,11 @@ gr_fact gr_describe_driver_libraries(const gr_driver_libraries *found, gr_facts 
 void gr_read_installed_driver(const gr_files *files, gr_fact by_libraries, gr_facts *facts);
 void gr_read_uvm(const gr_files *files, gr_facts *facts);
 void gr_read_device_nodes(const gr_files *files, gr_facts *facts);
+/* Marks the GPUs that this process was given and that CUDA does not offer. */
+void gr_note_left_out_gpus(const gr_host *host, uint64_t timeout_ms, gr_facts *facts);
+void gr_read_amd_counters(const gr_host *host, uint64_t timeout_ms, gr_facts *facts);
 
-/* On Windows these take the place of all the above but gr_ask_drivers. */
+/* On Windows these take the place of all the above but the two that ask NVIDIA's driver. */
 void gr_read_windows_system(const gr_host *host, gr_facts *facts);
 void gr_read_windows_hardware(const gr_host *host, uint64_t timeout_ms, gr_facts *facts);
 /* The GPUs, and what they show of NVIDIA's driver. `listed` says whether there can be no others. */

@@ -126,12 +126,17 @@ static bool has_mig_instances(const gr_facts *facts)
     return false;
 }
 
-/* ROCm's OpenCL gives neither a UUID nor a whole PCI address, and names a GPU by its target. It
- * runs on the same layer as HIP, so it has the same GPUs. */
+/* ROCm's OpenCL gives neither a UUID nor a whole PCI address, and names a GPU by its target. */
+static bool is_of_rocm_opencl(const gr_listed_device *device)
+{
+    return gr_is(device->backend, "opencl") && gr_starts_with(device->name.text, "gfx");
+}
+
+/* That OpenCL runs on the same layer as HIP, so it has the same GPUs. */
 static bool are_rocm_twins(const gr_listed_device *opencl, const gr_listed_device *hip)
 {
-    return gr_is(opencl->backend, "opencl") && gr_is(hip->backend, "hip") &&
-           !gr_known(opencl->pci_address) && gr_starts_with(gr_text_or(opencl->name, ""), "gfx");
+    return is_of_rocm_opencl(opencl) && !gr_known(opencl->pci_address) &&
+           gr_is(hip->backend, "hip");
 }
 
 static bool is_listed_already(const gr_listed_device *device, const gr_listed_device *others,
@@ -156,13 +161,17 @@ static bool is_hidden(const gr_facts *facts, const gr_listed_device *device)
     return visibility.restricted && gr_is_visible(&visibility, gpu) == GR_NO;
 }
 
-static void drop_duplicates(const gr_selection *selection, gr_facts *facts)
+static void drop_duplicates_and_hidden(const gr_selection *selection, gr_facts *facts)
 {
-    size_t kept = 0;
-    GR_EACH (const gr_listed_device, device, facts->devices)
-        if (names_backend(selection, device->backend.text) ||
-            !(is_listed_already(device, facts->devices.items, kept) || is_hidden(facts, device)))
+    size_t kept = 0, rocm_position = 0;
+    GR_EACH (const gr_listed_device, device, facts->devices) {
+        bool is_named = names_backend(selection, device->backend.text);
+        bool hidden = is_of_rocm_opencl(device) ? !gr_hip_may_use_opencl_gpu(facts, rocm_position++)
+                                                : (!is_named || gr_is(device->backend, "opencl")) &&
+                                                      is_hidden(facts, device);
+        if (!hidden && (is_named || !is_listed_already(device, facts->devices.items, kept)))
             facts->devices.items[kept++] = *device;
+    }
     facts->devices.count = kept;
 }
 
@@ -198,6 +207,24 @@ static gr_listed_backend unanswered(const gr_facts *facts, const char *backend,
     return listed;
 }
 
+/* ROCm passes over GPUs that it does not support, so only one like those it lists is missed. */
+static void note_left_out_by_hip(gr_facts *facts, const gr_facts *answer)
+{
+    if (gr_choosing_variable(facts, "amd") || gr_variable_value(facts, "GPU_DEVICE_ORDINAL"))
+        return;
+    GR_EACH (gr_gpu, gpu, facts->gpus) {
+        bool is_listed = false, has_listed_sibling = false;
+        GR_EACH (const gr_listed_device, device, answer->devices) {
+            const gr_gpu *holder = gr_gpu_of_device(facts, device);
+            is_listed |= !holder || holder == gpu;
+            has_listed_sibling |= holder && gr_is(holder->architecture, gpu->architecture.text);
+        }
+        if (gr_is(gpu->vendor, "amd") && !is_listed && has_listed_sibling &&
+            gr_has_usable_node(facts, gpu))
+            gpu->offered = gr_fact_flag(false, "hipGetDeviceCount");
+    }
+}
+
 static void take_answer(gr_facts *facts, const char *backend, const gr_question *question)
 {
     const gr_facts *answer = question ? &question->answer : NULL;
@@ -208,6 +235,10 @@ static void take_answer(gr_facts *facts, const char *backend, const gr_question 
 
     if (answer)
         gr_fact_fill(&facts->nvidia.slow_call, answer->nvidia.slow_call);
+    if (question && question->lacks_worker)
+        facts->probing.no_worker = gr_fact_text(question->trouble, "the listing");
+    if (is_answered && gr_equals(backend, "hip"))
+        note_left_out_by_hip(facts, answer);
 
     bool is_cuda = gr_equals(backend, "cuda");
     size_t before = facts->devices.count;
@@ -322,7 +353,7 @@ gpuready_status gr_list_devices(const gr_host *host, const gr_selection *selecti
                                 uint64_t timeout_ms, gr_facts *facts, gpuready_error *err)
 {
     enumerate(host, selection, timeout_ms, facts);
-    drop_duplicates(selection, facts);
+    drop_duplicates_and_hidden(selection, facts);
     if (selection->devices.count)
         return choose_named(selection, facts, err);
 

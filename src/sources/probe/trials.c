@@ -1,6 +1,7 @@
 /* One child for each device, all at once, each pinned to its own. */
 #include <inttypes.h>
 
+#include "facts/readings.h"
 #include "os/child.h"
 #include "os/search_paths.h"
 #include "sources/probe/probe.h"
@@ -74,18 +75,59 @@ static void ask(const gr_host *host, const device_list *devices, gr_question *qu
         take_news(devices->items[i], &questions[i]);
 }
 
-/* What shows that someone else is using the device, or NULL. */
-static const gr_fact *sign_of_use(const gr_facts *facts, const gr_listed_device *device)
+/* Who else has a device: `sign` shows a user, and `doubt` says why nothing can tell. */
+typedef struct use {
+    const gr_fact *sign;
+    const char *doubt;
+} use;
+
+static use use_of_mig_instance(const gr_facts *facts, const char *uuid)
 {
-    /* More than a desktop or the driver takes. */
+    GR_EACH (const gr_gpu, gpu, facts->gpus)
+        if (gr_has_word(gpu->mig_instances.text, uuid))
+            return (use){gr_has_word(gpu->mig_idle.text, uuid) ? NULL : &gpu->mig_instances};
+    return (use){.doubt = "NVML does not say whether this MIG instance is in use"};
+}
+
+/* A count of no jobs proves nothing: the driver leaves out the processes of other containers, and
+ * under WSL those of Windows. Memory shows them, but a desktop can hold much of it while idle.
+ * Utilization alone will not do, as an idle GPU can show 100%. */
+static const gr_fact *sign_of_use(const gr_facts *facts, const gr_gpu *gpu)
+{
+    enum {
+        MOST_PERCENT_OF_AN_IDLE_DESKTOP = 30
+    };
     const int64_t least_of_a_job = INT64_C(2) << 30;
+    if (gr_true(gpu->jobs))
+        return &gpu->jobs;
+    if (!gr_known(gpu->memory_used))
+        return gr_true(gpu->utilization) && !gr_true(gpu->desktop) ? &gpu->utilization : NULL;
+
+    int64_t used = gpu->memory_used.number;
+    bool is_idle_desktop = (gr_true(gpu->desktop) || gr_true(facts->system.wsl)) &&
+                           used <= gpu->memory_total.number / 2 && gr_known(gpu->utilization) &&
+                           gpu->utilization.number <= MOST_PERCENT_OF_AN_IDLE_DESKTOP;
+    return used > least_of_a_job && !is_idle_desktop ? &gpu->memory_used : NULL;
+}
+
+static use use_of(const gr_facts *facts, const gr_listed_device *device)
+{
+    if (gr_starts_with(device->uuid.text, "MIG-"))
+        return use_of_mig_instance(facts, device->uuid.text);
     const gr_gpu *gpu = gr_gpu_of_device(facts, device);
-    if (!gpu || (gr_known(device->uuid) && gr_contains(gpu->mig_idle.text, device->uuid.text)))
-        return NULL;
-    if (gr_true(gpu->processes))
-        return &gpu->processes;
-    /* A count of none proves nothing: the driver leaves out the processes of other containers. */
-    return gpu->memory_used.number > least_of_a_job ? &gpu->memory_used : NULL;
+    if (!gpu)
+        return (use){0};
+    use found = {sign_of_use(facts, gpu)};
+    if (!found.sign && !gr_known(gpu->memory_used))
+        found.doubt = gr_text_or(gr_failed_reading(facts, gpu), NULL);
+    return found;
+}
+
+/* A timer that ran on while its worker stood still would make a sound GPU look slow. */
+static void forget_rates(gr_listed_device *device)
+{
+    device->memory_bandwidth = device->upload_bandwidth = device->download_bandwidth =
+        device->compute_rate = gr_fact_unknown("the probe was suspended");
 }
 
 void gr_probe_devices(const gr_host *host, uint64_t duration_ms, uint64_t timeout_ms,
@@ -98,22 +140,30 @@ void gr_probe_devices(const gr_host *host, uint64_t duration_ms, uint64_t timeou
         if (!gr_true(device->chosen))
             continue;
         /* Taking most of the memory would kill the job that is using it. */
-        const gr_fact *in_use = duration_ms ? sign_of_use(facts, device) : NULL;
-        if (in_use)
-            device->load_withheld = gr_fact_flag(true, in_use->source);
+        use others = duration_ms ? use_of(facts, device) : (use){0};
+        if (others.sign)
+            device->load_withheld = gr_fact_flag(true, others.sign->source);
+        if (others.doubt)
+            device->failed_reading = gr_fact_text(others.doubt, "so it was spared the full level");
+        bool is_spared = others.sign || others.doubt;
 
         gr_question question = {"probe",
                                 {device->backend.text, gr_text_or(device->uuid, ""),
                                  number_text(arena, device->index.number),
-                                 number_text(arena, in_use ? 0 : (int64_t)duration_ms)},
+                                 number_text(arena, is_spared ? 0 : (int64_t)duration_ms)},
                                 pin(arena, device)};
         if (gr_true(device->is_gpu) && !gr_is(device->backend, "hip"))
             question.stopped_gpus = facts->nvidia.stopped_gpus;
         gr_list_push(arena, &devices, device);
         gr_list_push(arena, &questions, question);
     }
-    if (devices.count && !arena->exhausted)
-        ask(host, &devices, questions.items, timeout_ms);
+    if (!devices.count || arena->exhausted)
+        return;
+    uint64_t suspended_before = gr_suspended_ms();
+    ask(host, &devices, questions.items, timeout_ms);
+    if (duration_ms && gr_suspended_ms() != suspended_before)
+        GR_EACH (gr_listed_device *const, device, devices)
+            forget_rates(*device);
 }
 
 static void train_through_library(const gr_host *host, const gr_build *build,
@@ -145,7 +195,8 @@ static void take_training_result(gr_arena *arena, const gr_child *child, gr_list
     gr_span last_words = gr_span_last_line(child->errors);
     const char *how = gr_format(arena, "Python %s%s%s", gr_describe_child_end(arena, child),
                                 last_words.length ? ": " : "", gr_copy_span(arena, last_words));
-    const char *ending = gr_child_timed_out(child)          ? "timeout"
+    const char *ending = child->was_suspended               ? "not_run"
+                         : gr_child_timed_out(child)        ? "timeout"
                          : child->end == GR_CHILD_SIGNALLED ? "crash"
                                                             : "not_run";
     note_stop(device, ending, "training", how);

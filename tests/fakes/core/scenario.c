@@ -30,6 +30,7 @@ static const char default_gpu[] =
     " \"temperature_shutdown\": 92, \"memory_temperature_max\": 95, \"utilization\": 0,"
     " \"link_width\": 16, \"link_width_max\": 16, \"link_generation\": 4,"
     " \"link_generation_max\": 4, \"link_replays\": 0, \"fabric_state\": 0, \"fabric_status\": 0,"
+    " \"process_list\": null, \"numa_node\": null, \"refusals\": {},"
     " \"fields\": {}, \"xids\": []}";
 
 static json_t *scenario;

@@ -6,6 +6,14 @@
 
 static int users;
 
+nvmlReturn_t fake_nvml_refusal(const fake_gpu *gpu, const char *name)
+{
+    const json_t *refusals = json_object_get(gpu->description, "refusals");
+    const char *version = strstr(name, "_v");
+    size_t length = version ? (size_t)(version - name) : strlen(name);
+    return (nvmlReturn_t)json_integer_value(json_object_getn(refusals, name, length));
+}
+
 nvmlReturn_t fake_nvml_enter(const char *function, const fake_gpu *gpu)
 {
     int fault = fake_enter(function, fake_set_of(gpu));
@@ -14,7 +22,9 @@ nvmlReturn_t fake_nvml_enter(const char *function, const fake_gpu *gpu)
         return (nvmlReturn_t)fault;
     if (users == 0)
         return NVML_ERROR_UNINITIALIZED;
-    return gpu && fake_number(gpu, "lost") ? NVML_ERROR_GPU_IS_LOST : NVML_SUCCESS;
+    if (!gpu)
+        return NVML_SUCCESS;
+    return fake_number(gpu, "lost") ? NVML_ERROR_GPU_IS_LOST : fake_nvml_refusal(gpu, function);
 }
 
 nvmlReturn_t nvmlInit(void)

@@ -9,6 +9,9 @@
 /* Fails before nvmlInit, and for a lost GPU. `gpu` may be NULL. */
 nvmlReturn_t fake_nvml_enter(const char *function, const fake_gpu *gpu);
 
+/* The code that the GPU's "refusals" give for a function or a field's id; else NVML_SUCCESS. */
+nvmlReturn_t fake_nvml_refusal(const fake_gpu *gpu, const char *name);
+
 /* Starts a function: acts out its faults, then holds the lock. */
 #define ENTER(gpu)                                           \
     nvmlReturn_t entered = fake_nvml_enter(__func__, (gpu)); \

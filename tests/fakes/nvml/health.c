@@ -1,6 +1,7 @@
 /* Fake NVML: counters, sensors and events. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "nvml/fake_nvml.h"
 
@@ -31,6 +32,7 @@ GETTER(RetiredPagesPendingStatus, nvmlEnableState_t, isPending, "retire_pending"
 GETTER(CurrentClocksThrottleReasons, unsigned long long, clocksThrottleReasons, "throttle")
 #if FAKE_LEVEL >= 12020
 GETTER(CurrentClocksEventReasons, unsigned long long, clocksEventReasons, "throttle")
+GETTER(NumaNodeId, unsigned, node, "numa_node")
 GETTER(MemoryBusWidth, unsigned, busWidth, "memory_bus_bits")
 #endif
 
@@ -131,17 +133,49 @@ nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_
     return NVML_SUCCESS;
 }
 
+/* `type` is "C" or "G". Each row of the list is [id, types, MiB or null]. */
+static nvmlReturn_t list_processes(const fake_gpu *gpu, const char *type, unsigned *count,
+                                   nvmlProcessInfo_t *infos)
+{
+    unsigned room = *count;
+    size_t i;
+    json_t *row;
+    *count = 0;
+    json_array_foreach (json_object_get(gpu->description, "process_list"), i, row) {
+        const json_t *mib = json_array_get(row, 2);
+        if (strstr(json_string_value(json_array_get(row, 1)), type) && (*count)++ < room)
+            infos[*count - 1] = (nvmlProcessInfo_t){
+                (unsigned)json_integer_value(json_array_get(row, 0)),
+                json_is_null(mib) ? ~0ULL : (unsigned long long)json_integer_value(mib) * FAKE_MIB,
+                ~0U, ~0U};
+    }
+    return *count > room ? NVML_ERROR_INSUFFICIENT_SIZE : NVML_SUCCESS;
+}
+
 /* Driver 470 has the second version, whose rows are laid out the same. */
 #if FAKE_LEVEL < 11060
 #undef nvmlDeviceGetComputeRunningProcesses
 #define nvmlDeviceGetComputeRunningProcesses nvmlDeviceGetComputeRunningProcesses_v2
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t device, unsigned int *infoCount,
                                                   nvmlProcessInfo_t *infos);
+#undef nvmlDeviceGetGraphicsRunningProcesses
+#define nvmlDeviceGetGraphicsRunningProcesses nvmlDeviceGetGraphicsRunningProcesses_v2
+nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses(nvmlDevice_t device, unsigned int *infoCount,
+                                                   nvmlProcessInfo_t *infos);
 #endif
+nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses(nvmlDevice_t device, unsigned int *infoCount,
+                                                   nvmlProcessInfo_t *infos)
+{
+    ENTER_DEVICE;
+    return list_processes(gpu, "G", infoCount, infos);
+}
+
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t device, unsigned int *infoCount,
                                                   nvmlProcessInfo_t *infos)
 {
     ENTER_DEVICE;
+    if (json_is_array(json_object_get(gpu->description, "process_list")))
+        return list_processes(gpu, "C", infoCount, infos);
     unsigned room = *infoCount;
     READ("processes", infoCount);
     if (*infoCount > room)
@@ -161,6 +195,8 @@ nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int valuesCount,
         long long value;
         snprintf(key, sizeof key, "%u", field->fieldId);
         field->nvmlReturn = fake_read(gpu, key, &value) ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+        if (fake_nvml_refusal(gpu, key))
+            field->nvmlReturn = fake_nvml_refusal(gpu, key);
         field->value.ullVal = ~0ULL; /* shows up a reader that ignores the type */
         if (field->fieldId == NVML_FI_DEV_MEMORY_TEMP ||
             field->fieldId == NVML_FI_DEV_GET_GPU_RECOVERY_ACTION) {
