@@ -14,11 +14,6 @@
 #define BLANKS " \t\r\n"
 #define QUOTES "\"'`"
 
-static bool is_one_of(char c, const char *characters)
-{
-    return c && strchr(characters, c);
-}
-
 static gr_span head(gr_span text, size_t length)
 {
     return (gr_span){text.data, length};
@@ -27,25 +22,12 @@ static gr_span head(gr_span text, size_t length)
 /* The length of the start of `text` that holds only, or none, of `characters`. */
 static size_t length_of(gr_span text, const char *characters)
 {
-    size_t length = 0;
-    while (length < text.length && is_one_of(text.data[length], characters))
-        length++;
-    return length;
+    return gr_span_take_while(&text, characters).length;
 }
 
 static size_t length_before(gr_span text, const char *characters)
 {
-    size_t length = 0;
-    while (length < text.length && !is_one_of(text.data[length], characters))
-        length++;
-    return length;
-}
-
-static gr_span trim_end(gr_span text, const char *characters)
-{
-    while (text.length && is_one_of(text.data[text.length - 1], characters))
-        text.length--;
-    return text;
+    return gr_span_take_until(&text, characters).length;
 }
 
 /* What comes before the last "@". Its length is 0 if there is none. */
@@ -87,11 +69,11 @@ static bool looks_random(gr_span text)
     size_t capitals = 0, digits = 0, run = 0;
     for (size_t i = 0; text.length >= 8 && i < text.length; i++) {
         char c = text.data[i];
-        capitals += is_one_of(c, UPPER_CASE);
-        digits += is_one_of(c, DIGITS);
-        run = is_one_of(c, ALPHANUMERIC) ? run + 1 : 0;
+        capitals += gr_is_one_of(c, UPPER_CASE);
+        digits += gr_is_one_of(c, DIGITS);
+        run = gr_is_one_of(c, ALPHANUMERIC) ? run + 1 : 0;
         bool letter_after_digit =
-            run > 1 && !is_one_of(c, DIGITS) && is_one_of(text.data[i - 1], DIGITS);
+            run > 1 && !gr_is_one_of(c, DIGITS) && gr_is_one_of(text.data[i - 1], DIGITS);
         if (letter_after_digit || capitals >= 4 || digits >= 10 || run >= 16)
             return true;
     }
@@ -129,13 +111,13 @@ static gr_span password_in(gr_span authority)
 {
     gr_span rest = gr_span_skip(authority, length_before(authority, ":") + 1);
     size_t digits = length_of(rest, DIGITS);
-    bool is_port = digits <= 5 && !trim_end(gr_span_skip(rest, digits), ":,;.)]>").length;
+    bool is_port = digits <= 5 && !gr_span_trim_end(gr_span_skip(rest, digits), ":,;.)]>").length;
     return head(rest, is_port || gr_span_starts_with(authority, "[") ? 0 : rest.length);
 }
 
 static gr_span first_word(gr_span text)
 {
-    return trim_end(head(text, length_before(text, BLANKS "\"")), "'`\\,;)>");
+    return gr_span_trim_end(head(text, length_before(text, BLANKS "\"")), "'`\\,;)>");
 }
 
 /* `line` runs from after "://" to the next URL or the end of the line. */
@@ -170,7 +152,8 @@ static void hide_in_urls(gr_span line)
     for (const char *mark; (mark = gr_span_find(line, "://"));) {
         line = gr_span_skip(line, (size_t)(mark - line.data) + strlen("://"));
         const char *next = gr_span_find(line, "://");
-        hide_in_url(next ? trim_end(head(line, (size_t)(next - line.data)), LOWER_CASE "+") : line);
+        hide_in_url(next ? gr_span_trim_end(head(line, (size_t)(next - line.data)), LOWER_CASE "+")
+                         : line);
     }
 }
 
@@ -244,8 +227,8 @@ static void hide_in_words(gr_span rest)
             erase(password_before_host(rest));
         if (names_a_credential(word))
             erase(value_after(word, rest));
-        else if (is_token(trim_end(word, ".")))
-            erase(trim_end(word, "."));
+        else if (is_token(gr_span_trim_end(word, ".")))
+            erase(gr_span_trim_end(word, "."));
     }
 }
 

@@ -22,8 +22,9 @@ typedef gr_names gr_hosts;
 gpuready_status gr_hosts_parse(gr_arena *arena, gr_span text, gr_hosts *hosts, gpuready_error *err);
 
 /* The same for the bytes of a host file. A line is a host or a list with commas, then perhaps a
- * count (":4" or " 4"), settings ("slots=4") and a comment. Blanks part hosts too, on a line of
- * nothing but short names, dotted names or addresses. An error starts with "line N: ".
+ * count (":4", " 4" or ",4"), settings ("slots=4") or a state ("idle"), and a comment. Blanks part
+ * hosts too. Or the file is a table whose header names a column of hosts. What could be read in two
+ * ways is refused. An error starts with "line N: ".
  *
  * `settings` runs beside `hosts`, but may end sooner. It gets the count and settings that followed
  * each host's first mention, in printable ASCII, ready to follow its name again. */

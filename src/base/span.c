@@ -111,6 +111,32 @@ bool gr_span_take_prefix(gr_span *rest, const char *prefix)
     return true;
 }
 
+static gr_span take_run(gr_span *rest, const char *characters, bool among)
+{
+    gr_span run = {rest->data, 0};
+    while (run.length < rest->length && gr_is_one_of(run.data[run.length], characters) == among)
+        run.length++;
+    *rest = gr_span_skip(*rest, run.length);
+    return run;
+}
+
+gr_span gr_span_take_while(gr_span *rest, const char *characters)
+{
+    return take_run(rest, characters, true);
+}
+
+gr_span gr_span_take_until(gr_span *rest, const char *characters)
+{
+    return take_run(rest, characters, false);
+}
+
+gr_span gr_span_trim_end(gr_span span, const char *characters)
+{
+    while (span.length && gr_is_one_of(span.data[span.length - 1], characters))
+        span.length--;
+    return span;
+}
+
 bool gr_span_take_field(gr_span *rest, char separator, gr_span *field)
 {
     /* A NULL `data` marks the end, which an empty last field is not. */

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct gr_span {
     const char *data;
@@ -25,12 +26,18 @@ static inline char gr_upper(char c)
     return (char)(c >= 'a' && c <= 'z' ? c - 'a' + 'A' : c);
 }
 
+static inline bool gr_is_one_of(char c, const char *characters)
+{
+    return c && strchr(characters, c);
+}
+
 /* NULL gives the empty span. */
 gr_span gr_span_of(const char *text);
 
 /* Drops up to `count` bytes from the front. */
 gr_span gr_span_skip(gr_span span, size_t count);
 gr_span gr_span_trim(gr_span span);
+gr_span gr_span_trim_end(gr_span span, const char *characters);
 /* Drops a last line that has no end, and so may have been cut short. */
 gr_span gr_span_whole_lines(gr_span span);
 /* The last that is not blank, trimmed. */
@@ -52,6 +59,9 @@ bool gr_span_take_prefix(gr_span *rest, const char *prefix);
 bool gr_span_take_line(gr_span *rest, gr_span *line);
 /* A run of anything but white space. */
 bool gr_span_take_word(gr_span *rest, gr_span *word);
+/* The longest run, which may be empty, of bytes that are among `characters`, or are not. */
+gr_span gr_span_take_while(gr_span *rest, const char *characters);
+gr_span gr_span_take_until(gr_span *rest, const char *characters);
 /* Up to `separator`, which is dropped. "a,,b," has four fields, and "" has one. */
 bool gr_span_take_field(gr_span *rest, char separator, gr_span *field);
 /* Digits in base 10 or 16. An overflow takes nothing. */

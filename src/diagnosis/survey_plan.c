@@ -44,6 +44,11 @@ static gpuready_status gather_hosts(const gr_host *host, const gpuready_options 
     gr_arena *arena = host->files.arena;
     GR_EACH (const char *const, list, options->hosts)
         GR_TRY(gr_hosts_parse(arena, gr_span_of(*list), &plan->hosts, err));
+    /* "gpu1,2" may mean two hosts or a count, but not a host that is named 2. */
+    GR_EACH (const char *const, name, plan->hosts)
+        if (!(*name)[strspn(*name, "0123456789")])
+            return gr_fail(err, GPUREADY_ERR_FORMAT,
+                           "\"%s\" is a number, not a host name; write a range as gpu[1,2]", *name);
     GR_EACH (const char *const, path, options->host_files)
         GR_TRY(read_host_file(arena, *path, plan, err));
     if (!plan->hosts.count && plan->launcher.allocation)
