@@ -67,6 +67,7 @@ static void take_reply(void *context, const gr_reply *reply)
 {
     survey *all = context;
     gr_node *node = &all->request->report->nodes.items[reply->index];
+    node->granted_gpus = gr_granted_gpus(&all->plan.launcher, node->result.host);
     judge_reply(all, reply, node);
     gr_log(GPUREADY_LOG_DEBUG, "node %s: %s (%s)", node->result.host,
            gpuready_node_status_name(node->result.status), node->result.cause);

@@ -61,6 +61,45 @@ static void write_measurement(gr_page *page, const char *name, const char *help,
     }
 }
 
+/* One sample for each cause, since a series may stand only once. `host` may be NULL. */
+static void write_warning_counts(gr_page *page, const char *name, const char *host,
+                                 const size_t counts[static GR_CAUSE_COUNT])
+{
+    for (gr_cause cause = 0; cause < GR_CAUSE_COUNT; cause++) {
+        if (!counts[cause])
+            continue;
+        gr_text_format(&page->text, "gpuready_%s", name);
+        write_label(page, "{", "cause", gr_cause_code(cause));
+        if (host)
+            write_label(page, ",", "host", host);
+        gr_text_format(&page->text, "} %zu\n", counts[cause]);
+    }
+}
+
+static void write_warnings(gr_page *page)
+{
+    size_t counts[GR_CAUSE_COUNT] = {0}, total = 0;
+    GR_EACH (gr_finding *const, finding, page->report->judgement.findings) {
+        counts[(*finding)->cause] += (*finding)->weight == GR_WARNING;
+        total += (*finding)->weight == GR_WARNING;
+    }
+    write_heading(page, "warnings", "How many warnings the report has.");
+    gr_text_format(&page->text, "gpuready_warnings %zu\n", total);
+    write_heading(page, "cause_warnings", "How many of the warnings have this cause.");
+    write_warning_counts(page, "cause_warnings", NULL, counts);
+}
+
+static void write_node_warnings(gr_page *page)
+{
+    write_heading(page, "node_warnings", "How many of a node's warnings have this cause.");
+    GR_EACH (const gr_node, node, page->report->nodes) {
+        size_t counts[GR_CAUSE_COUNT] = {0};
+        GR_EACH (const gr_finding, finding, node->findings)
+            counts[finding->cause] += finding->weight == GR_WARNING;
+        write_warning_counts(page, "node_warnings", node->result.host, counts);
+    }
+}
+
 static void write_nodes(gr_page *page)
 {
     write_heading(page, "node_ready", "1 if the node is ready.");
@@ -88,6 +127,7 @@ void gr_write_prometheus(gr_page *page)
     write_heading(page, "cause_info", "The cause that the report names.");
     gr_text_format(&page->text, "gpuready_cause_info{cause=\"%s\"} 1\n",
                    gpuready_report_cause(report));
+    write_warnings(page);
     if (!gr_known(page->facts.probing.time))
         return;
 
@@ -96,6 +136,7 @@ void gr_write_prometheus(gr_page *page)
                    page->facts.probing.time.number);
     if (report->nodes.count) {
         write_nodes(page);
+        write_node_warnings(page);
         return;
     }
     write_statuses(page);

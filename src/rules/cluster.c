@@ -1,4 +1,4 @@
-/* The rules about nodes together: which are unlike the rest, and which say the same. */
+/* The verdict on many nodes, with their like findings folded into one. */
 #include "rules/cluster.h"
 
 #include <string.h>
@@ -6,65 +6,6 @@
 #include "base/groups.h"
 #include "base/text.h"
 #include "rules/inquiry.h"
-
-static const char *trait_in_words(gr_arena *arena, gr_trait trait, const char *value)
-{
-    if (trait == GR_TRAIT_GPUS)
-        return gr_format(arena, "%s GPU%s", value, gr_equals(value, "1") ? "" : "s");
-    return trait == GR_TRAIT_DRIVER ? gr_format(arena, "driver %s", value) : value;
-}
-
-/* Ranks cannot start on GPUs that are not there, nor talk to those of another build. They do run on
- * mixed drivers and models; and Slurm may well give a job fewer GPUs on one node. */
-static bool kills_a_job(const gr_facts *facts, gr_trait trait, const char *value, const char *usual)
-{
-    if (trait == GR_TRAIT_GPUS)
-        return strverscmp(value, usual) < 0 && !gr_is(facts->probing.launcher, "srun");
-    return trait == GR_TRAIT_BUILD;
-}
-
-static void compare_trait(const gr_facts *facts, gr_nodes nodes, gr_trait trait)
-{
-    gr_arena *arena = facts->arena;
-    const char **values = gr_arena_alloc(arena, nodes.count * sizeof *values);
-    for (size_t i = 0; values && i < nodes.count; i++)
-        values[i] = nodes.items[i].traits[trait];
-    gr_groups groups = gr_group_by(arena, values, nodes.count);
-
-    const gr_group *usual = groups.items;
-    size_t known = 0;
-    GR_EACH (const gr_group, group, groups) {
-        known += group->count;
-        if (group->count > usual->count ||
-            (group->count == usual->count && strverscmp(group->key, usual->key) > 0))
-            usual = group;
-    }
-    GR_EACH (const gr_group, group, groups) {
-        if (group == usual)
-            continue;
-        const char *message =
-            gr_format(arena, "%s, where %zu of %zu nodes %s %s",
-                      trait_in_words(arena, trait, group->key), usual->count, known,
-                      usual->count == 1 ? "has" : "have", trait_in_words(arena, trait, usual->key));
-        /* With no majority, nothing says which side is wrong. A lack of any framework on most nodes
-         * is not the fault of those that have one. */
-        bool fatal = 2 * usual->count > known && !gr_equals(usual->key, GR_NO_FRAMEWORK) &&
-                     kills_a_job(facts, trait, group->key, usual->key);
-        for (size_t i = 0; i < group->count; i++) {
-            gr_node *node = &nodes.items[group->members[i]];
-            /* A node's own fault comes first, and may be why it differs. */
-            if (!gr_node_is_faulty(node) || gr_equals(node->result.cause, "node_differs"))
-                gr_blame_node(arena, node, fatal ? GPUREADY_NODE_NOT_READY : GPUREADY_NODE_READY,
-                              GR_CAUSE_NODE_DIFFERS, message);
-        }
-    }
-}
-
-void gr_compare_nodes(const gr_facts *facts, gr_nodes nodes)
-{
-    for (gr_trait trait = 0; trait < GR_TRAIT_COUNT; trait++)
-        compare_trait(facts, nodes, trait);
-}
 
 /* One finding of one node. */
 typedef struct instance {
@@ -87,12 +28,15 @@ static int rank_of(const gr_node *node, const gr_finding *finding)
 static const char *likeness(gr_arena *arena, const gr_node *node, const gr_finding *finding)
 {
     gr_text key = {arena};
-    gr_text_format(&key, "%d %03d ", rank_of(node, finding), (int)finding->cause);
+    /* A count that differs is less telling than a fault that a node has proven. */
+    gr_cause place =
+        finding->cause == GR_CAUSE_GPU_MISSING ? GR_CAUSE_NODE_DIFFERS : finding->cause;
+    gr_text_format(&key, "%d %03d %03d ", rank_of(node, finding), (int)place, (int)finding->cause);
     gr_span rest = gr_span_of(finding->message), word;
     while (gr_span_take_word(&rest, &word)) {
         bool varies = strcspn(word.data, "0123456789") < word.length ||
                       (node->trouble && gr_span_find(word, node->result.host));
-        if (!varies || finding->cause == GR_CAUSE_NODE_DIFFERS)
+        if (!varies || place == GR_CAUSE_NODE_DIFFERS)
             gr_text_add_span(&key, word);
     }
     return gr_text_string(&key);
@@ -106,6 +50,12 @@ static void suggest_fix(gr_finding *folded, const gr_node *node, const gr_findin
     } else if (sample->fix.count) {
         gr_suggest(folded, NULL, "On %s:", hosts);
         gr_suggest_steps(folded, sample->fix);
+    } else if (sample->cause == GR_CAUSE_GPU_MISSING) {
+        gr_suggest(
+            folded, "gpuready list; lspci",
+            "Leave %s out of the job. If it is meant to have fewer, give their number in the "
+            "host file, as in slots=4. If not, compare its driver's GPUs with those on its bus:",
+            hosts);
     } else if (sample->cause == GR_CAUSE_NODE_DIFFERS) {
         gr_suggest(folded, NULL, "Bring %s into line with the rest, or leave it out of the job.",
                    hosts);

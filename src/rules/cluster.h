@@ -4,6 +4,7 @@
 
 #include <gpuready/cluster.h>
 
+#include "facts/frameworks.h"
 #include "rules/judge.h"
 
 /* What should be the same on every node of a job. */
@@ -30,6 +31,9 @@ typedef struct gr_node {
     const char *traits[GR_TRAIT_COUNT]; /* NULL if unknown */
     GR_LIST(gr_finding) findings;       /* its cause is first; their `facts` are NULL */
     GR_LIST(gpuready_device_result) devices;
+    const gr_framework *framework; /* the one that its verdict follows, or NULL */
+    int64_t granted_gpus;          /* what Slurm says that we have there, or 0 */
+    bool is_outlier; /* comparing it with the others found something, and it had no fault */
 } gr_node;
 
 typedef GR_LIST(gr_node) gr_nodes;
@@ -69,9 +73,10 @@ bool gr_judge_trouble(gr_arena *arena, const char *trouble, const char *detail, 
 const char *gr_trouble_label(const char *trouble);
 void gr_suggest_for_trouble(gr_finding *finding, const gr_node *node);
 
-/* cluster.c. `facts` are those of the machine that asked, and their arena owns the results. */
+/* node_comparison.c and cluster.c. `facts` are those of the machine that asked, and their arena
+ * owns the results. */
 
-/* Adds a finding to each node that is unlike the rest. */
+/* Adds a finding to each node that has less than the rest, or is unlike them. */
 void gr_compare_nodes(const gr_facts *facts, gr_nodes nodes);
 
 /* Folds the nodes' like findings into one, and gives the verdict on them all. */

@@ -113,7 +113,8 @@ static void judge_unplaced(const gr_standings *known, const gr_pair *pair)
     }
 }
 
-/* A bad pair of nodes that each work with others. A wrong value is never put down to chance. */
+/* A bad pair of nodes that each work with others. Only a later good run of the same pair excuses a
+ * failure, and nothing excuses a wrong value. */
 static void judge_path(const gr_standings *known, const gr_pair *pair)
 {
     const gr_fabric *fabric = known->fabric;
@@ -121,13 +122,12 @@ static void judge_path(const gr_standings *known, const gr_pair *pair)
     bool has_passed = repeat && gr_is_good_pair(known, repeat) && pair->result != GR_PAIR_WRONG;
     if (pair->result <= GR_PAIR_NOT_STARTED && (has_passed || pair->is_retest))
         return;
-    bool is_doubt = pair->result == GR_PAIR_WRONG || !(has_passed || pair->is_retest);
     const char *message = gr_format(
         fabric->arena, "all-reduce between %s and %s %s, though each has worked too: %s",
         host_of(fabric, pair->ends[0]), host_of(fabric, pair->ends[1]),
         pair->result == GR_PAIR_WORKED ? "was slow" : "failed", in_words(fabric->arena, pair));
     for (int end = 0; end < 2; end++)
-        report(fabric, pair->ends[end], is_doubt ? GPUREADY_NODE_UNDECIDED : GPUREADY_NODE_READY,
+        report(fabric, pair->ends[end], has_passed ? GPUREADY_NODE_READY : GPUREADY_NODE_UNDECIDED,
                cause_of(pair), message);
 }
 

@@ -39,6 +39,7 @@ static void keep_finding(gr_arena *arena, const gr_finding *finding, gr_node *no
     const gr_framework *framework = gr_find_framework(finding->framework);
     gr_finding kept = {.cause = finding->cause,
                        .weight = finding->weight,
+                       .is_doubt = finding->is_doubt,
                        .framework = framework ? framework->name : NULL,
                        .message = gr_node_text(arena, finding->message)};
     GR_EACH (const gpuready_evidence, each, finding->evidence)
@@ -97,6 +98,7 @@ void gr_digest_node(gr_arena *arena, const gr_facts *facts, const gr_judgement *
                     gr_node *node)
 {
     const gr_build *build = gr_find_build(facts, judgement->framework);
+    node->framework = build ? gr_find_framework(judgement->framework) : NULL;
     const char *traits[GR_TRAIT_COUNT] = {[GR_TRAIT_BUILD] = build_trait(facts, build)};
     find_gpu_traits(facts, gr_vendor_in_play(facts, build), traits);
     for (int i = 0; i < GR_TRAIT_COUNT; i++)

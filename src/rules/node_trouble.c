@@ -13,6 +13,8 @@ typedef struct trouble_row {
 } trouble_row;
 
 #define UNREACHABLE GPUREADY_NODE_UNREACHABLE, GR_CAUSE_NODE_UNREACHABLE
+/* The fault lies with the user or the machine that asks, so it says nothing about the node. */
+#define SHUT_OUT GPUREADY_NODE_UNDECIDED, GR_CAUSE_NODE_UNREACHABLE
 #define UNDECIDED GPUREADY_NODE_UNDECIDED, GR_CAUSE_UNKNOWN
 
 /* clang-format off */
@@ -23,10 +25,18 @@ static const trouble_row troubles[] = {
      "Start sshd on the node, or give its port with --ssh \"ssh -p PORT\"."},
     {"no_route", UNREACHABLE, "no connection", "no connection could be made",
      "Check that the node is switched on, and that no firewall is in the way."},
-    {"host_key", UNREACHABLE, "host key not accepted", "the host key is unknown, or has changed",
+    {"host_key", SHUT_OUT, "host key not accepted", "the host key is unknown, or has changed",
      "Connect once by hand, and check the key with the node's administrator:", "ssh"},
-    {"denied", UNREACHABLE, "permission denied", "the login was denied",
+    {"denied", SHUT_OUT, "permission denied", "the login was denied",
      "No password can be typed here. Load your key with ssh-add, or install it on the node:", "ssh-copy-id"},
+    {"account", SHUT_OUT, "account barred", "this account may not run commands there",
+     "Ask the administrator, or name another user, as in USER@HOST. To see what the node says:", "ssh"},
+    {"no_common_cipher", SHUT_OUT, "no common algorithm", "ssh here and sshd there have no algorithm in common",
+     "Allow one that the node offers in ~/.ssh/config, or update ssh."},
+    {"no_network", SHUT_OUT, "no network here", "this machine has no working DNS or no route to that network",
+     "Check this machine's network and VPN, or ask from the cluster's login node."},
+    {"no_proxy", SHUT_OUT, "jump host failed", "the jump host or proxy command failed, so the node was not tried",
+     "Check ProxyJump and ProxyCommand in ~/.ssh/config. To see how far ssh gets:", "ssh -v"},
     {"no_job", UNDECIDED, "login needs a job", "only users with a job there may log in",
      "Go through Slurm, with --slurm."},
     {"drained", UNREACHABLE, "down or drained", "Slurm has the node down, drained or reserved",

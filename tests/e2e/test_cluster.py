@@ -54,7 +54,7 @@ def test_each_node_gets_its_own_verdict(cluster, mixed):
         "not_ready gpu_busy",
         "undecided unknown",
         "unreachable node_unreachable",
-        "not_ready node_differs",
+        "not_ready gpu_missing",
         "ready ok",
     ]
     devices = [each for each in run.report["nodes"][1]["devices"] if each["gpu"]]
@@ -103,7 +103,7 @@ def test_explain_gives_a_saved_report_the_same_answer(cluster, gpuready, mixed, 
     assert outcomes(run)[3:6] == [
         "undecided unknown",
         "unreachable node_unreachable",
-        "not_ready node_differs",
+        "not_ready gpu_missing",
     ]
     if form == "--json":
         assert run.report["nodes"] == saved.report["nodes"]
@@ -142,26 +142,103 @@ def test_a_samples_fix_is_not_given_for_the_other_nodes(cluster, gpus):
 
 
 @pytest.mark.parametrize(
-    "odd, words, severity",
+    "odd, words",
     [
-        ({"gpus": [SMALL]}, "n2: 1 GPU, where 2 of 3 nodes have 2 GPUs", "error"),
-        ({"gpus": [SMALL] * 3}, "n2: 3 GPUs, where 2 of 3 nodes have 2 GPUs", "warning"),
-        ({"driver": "575.51.03"}, "n2: driver 575.51.03, where 2 of 3 nodes have", "warning"),
-        ({"gpus": [{**SMALL, "name": "Odd"}] * 2}, "n2: Odd, where 2 of 3 nodes have", "warning"),
+        ({"gpus": [{**SMALL, "name": "Big"}] * 3}, "n2: Big, where 2 of 3 nodes have"),
+        ({"driver": "575.51.03"}, "n2: driver 575.51.03, where 2 of 3 nodes have"),
+        ({"gpus": [{**SMALL, "name": "Odd"}] * 2}, "n2: Odd, where 2 of 3 nodes have"),
     ],
 )
-def test_a_node_that_differs_stands_out(cluster, gpus, odd, words, severity):
+def test_a_node_that_differs_stands_out(cluster, gpus, odd, words):
     gpus("n2", **odd)
     run = cluster("--json", "--hosts", "n[1-3]", "--no-probe")
     (finding,) = run.report["findings"]
-    assert (finding["code"], finding["severity"]) == ("node_differs", severity)
-    assert finding["message"].startswith(words) and run.returncode == (severity == "error")
+    assert (finding["code"], finding["severity"]) == ("node_differs", "warning")
+    assert finding["message"].startswith(words) and run.returncode == 0
+    strict = cluster("--hosts", "n[1-3]", "--no-probe", "--strict", "--exclude-list")
+    assert (strict.stdout, strict.returncode) == ("n2\n", 1)
 
 
-def test_with_no_majority_no_node_is_blamed(cluster, gpus):
+def test_warnings_reach_the_metrics_and_with_strict_the_lists(cluster, gpus, tmp_path):
+    gpus("n2", driver="575.51.03")
+    options = "--hosts", "n[1-3]", "--prometheus", "metrics", "--healthy", "good"
+    assert cluster(*options).returncode == 0
+    assert set((tmp_path / "metrics").read_text().splitlines()) >= {
+        "gpuready_ready 1",
+        "gpuready_warnings 1",
+        'gpuready_cause_warnings{cause="node_differs"} 1',
+        'gpuready_node_warnings{cause="node_differs",host="n2"} 1',
+    }
+    assert cluster(*options, "--strict").returncode == 1
+    assert (tmp_path / "good").read_text() == "n1\nn3\n"
+    assert 'gpuready_node_ready{host="n2"} 0' in (tmp_path / "metrics").read_text()
+
+
+@pytest.mark.parametrize("launcher", [[], ["--slurm"]])
+@pytest.mark.parametrize("counts", [(7, 8), (8, 7), (8, 7, 8), (7, 7, 8), (6, 7, 8)])
+def test_fewer_gpus_is_an_error_with_or_without_a_majority(cluster, gpus, counts, launcher):
+    for number, count in enumerate(counts):
+        gpus(f"n{number}", [SMALL] * count)
+    run = cluster("--json", "--hosts", f"n[0-{len(counts) - 1}]", "--no-probe", *launcher)
+    assert outcomes(run) == ["ready ok" if n == 8 else "not_ready gpu_missing" for n in counts]
+    assert not run.report["nodes"][counts.index(8)]["findings"] and run.returncode == 1
+    assert run.report["findings"][0]["message"].endswith(" 8 GPUs")
+
+
+@pytest.mark.parametrize("granted, outcome", [(1, "ready ok"), (2, "not_ready gpu_missing")])
+def test_inside_a_job_a_node_needs_what_slurm_granted(cluster, nodes, gpus, granted, outcome):
+    listing = f"JobId=7\n Nodes=n1 GRES=gpu:2\n Nodes=n2 GRES=gpu:{granted}"
+    (nodes.bin / "scontrol").write_text(f"#!/bin/sh\necho '{listing}'\n")
+    (nodes.bin / "scontrol").chmod(0o755)
     gpus("n2", [SMALL])
-    run = cluster("--json", "--hosts", "n[1-2]", "--no-probe")
-    assert outcomes(run) == ["ready ok"] * 2 and run.report["findings"][0]["code"] == "node_differs"
+    job = {"SLURM_JOB_ID": 7, "SLURM_JOB_NODELIST": "n[1-2]"}
+    assert outcomes(cluster("--json", "--slurm", "--no-probe", env=job)) == ["ready ok", outcome]
+
+
+@pytest.mark.parametrize(
+    "count, outcome",
+    [(" slots=1", "ready ok"), (":1", "ready ok"), (" slots=2", "not_ready gpu_missing")],
+)
+def test_a_host_file_may_say_that_a_node_is_smaller(cluster, gpus, tmp_path, count, outcome):
+    gpus("n2", [SMALL])
+    (tmp_path / "hosts").write_text(f"n1 slots=2\nn2{count}\n")
+    run = cluster("--json", "--no-probe", "--hostfile", "hosts")
+    assert outcomes(run) == ["ready ok", outcome]
+
+
+NEW, OLD, CPU_ONLY = "2.14.1+cu126", "2.13.0+cu126", "2.14.1+cpu"
+READY, DIFFERS = "ready ok", "not_ready node_differs"
+
+
+@pytest.mark.parametrize(
+    "builds, expected",
+    [
+        ([NEW, None], [READY, DIFFERS]),
+        ([None, None, NEW], [DIFFERS, DIFFERS, READY]),
+        ([None, None], [READY, READY]),
+        ([OLD, NEW], ["undecided node_differs", READY]),
+        ([CPU_ONLY, CPU_ONLY, NEW], ["not_ready cpu_build"] * 2 + [READY]),
+    ],
+)
+def test_builds_are_compared_with_or_without_a_majority(cluster, gpus, tmp_path, builds, expected):
+    for number, build in enumerate(builds):
+        env = Environment.venv(tmp_path / f"env{number}")
+        if build:
+            env.torch(build)
+        gpus(f"n{number}", script=f"export GPUREADY_PYTHON={env.prefix}")
+    run = cluster("--json", "--hosts", f"n[0-{len(builds) - 1}]", "--no-probe")
+    assert outcomes(run) == expected and (run.returncode == 0) == (set(expected) == {READY})
+    assert not run.report["nodes"][expected.index(READY)]["findings"]
+
+
+def test_another_framework_does_not_make_up_for_a_missing_one(cluster, gpus, tmp_path):
+    for host in "n1", "n2":
+        env = Environment.venv(tmp_path / host)
+        env.booster("xgboost", "3.2.0", kernels=["sm_80"])
+        if host == "n2":
+            env.torch(NEW)
+        gpus(host, script=f"export GPUREADY_PYTHON={env.prefix}")
+    assert outcomes(cluster("--json", "--hosts", "n[1-2]", "--no-probe")) == [DIFFERS, READY]
 
 
 def test_another_build_fails_a_node(cluster, gpus, tmp_path):

@@ -79,6 +79,38 @@ def test_each_failure_of_ssh_is_told_apart(cluster, nodes):
 
 
 @pytest.mark.parametrize(
+    "words, trouble",
+    [
+        ("me@n1: Permission denied (publickey).", "denied"),
+        ("Received disconnect from n1 port 22:2: Too many authentication failures", "denied"),
+        ("Host key verification failed.", "host_key"),
+        ("Your account has expired; please contact your system administrator.", "account"),
+        ("Password change required but no TTY available.", "account"),
+        ("Unable to negotiate with n1 port 22: no matching cipher found.", "no_common_cipher"),
+        ("ssh: Could not resolve hostname n1: Temporary failure in name resolution", "no_network"),
+        ("ssh: connect to host n1 port 22: Network is unreachable", "no_network"),
+        ("channel 0: open failed: administratively prohibited: open failed", "no_proxy"),
+        (
+            "ssh: connect to host jump port 22: Connection refused\n"
+            "Connection closed by UNKNOWN port 65535",
+            "no_proxy",
+        ),
+    ],
+)
+def test_no_node_is_excluded_for_the_askers_fault(cluster, nodes, words, trouble):
+    nodes.set("n1", f"echo '{words}' >&2; exit 255")
+    assert troubles(cluster(*CPU, "--hosts", "n1")) == [trouble]
+    run = cluster("--hosts", "n1", "--exclude-list", "--strict")
+    assert (run.stdout, run.returncode) == ("\n", 3)
+
+
+def test_a_dead_node_behind_a_jump_host_is_excluded(cluster, nodes):
+    said = "channel 0: open failed: connect failed: Connection refused"
+    nodes.set("n1", f"echo '{said}\nConnection closed by UNKNOWN port 65535' >&2; exit 255")
+    assert cluster("--hosts", "n1", "--exclude-list").stdout == "n1\n"
+
+
+@pytest.mark.parametrize(
     "words",
     [
         "Access denied by pam_slurm_adopt: you have no active jobs on this node",
@@ -277,6 +309,7 @@ def test_slurm_tells_a_drained_node_from_a_taken_one(cluster, nodes):
         (["--slurm"], "no Slurm job"),
         (["--hosts=-oProxyCommand=x"], "-oProxyCommand"),
         (["--hosts", "n[1-999999999]"], "100"),
+        (["--hosts", "gpu1,8"], '"8" is a number'),
         (["--hostfile", "absent"], "cannot read the host file absent"),
         (["--hosts", "n1", "--ssh", "absent"], "cannot find the program absent"),
         (["--hosts", "n1", "--ssh", "ssh 'open"], "quote"),

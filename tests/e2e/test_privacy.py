@@ -38,7 +38,7 @@ def test_an_index_variable_shows_no_credential(gpuready, tmp_path, variable, url
 def test_quoted_text_shows_no_credential(gpuready, cluster, nodes, url, form):
     stub = {"libcuda": f"/stubs/libcuda.so.1 {url}", "libcuda_kind": "stub"}
     saved = saved_report(variables={"PIP_INDEX_URL": url}, nvidia=stub)
-    pasted = f"AssertionError: Torch not compiled with CUDA enabled, from {url}\n"
+    pasted = f"RuntimeError: CUDA error: out of memory, after reading {url}\n"
     nodes.set("n1", f"echo 'ssh: {url} failed' >&2; exit 255")
     for run in (
         gpuready("explain", "-", *form, input=saved),
@@ -100,7 +100,9 @@ def test_markdown_keeps_what_names_nobody(gpuready):
     assert markdown(gpuready, public)[1] == public
 
 
-@pytest.mark.parametrize("user", "torch pip cuda python install build state index cpu".split())
+@pytest.mark.parametrize(
+    "user", ["torch", "pip", "cuda", "python", "install", "build", "state", "index", "cpu"]
+)
 def test_a_user_named_like_a_word_leaves_the_report_whole(gpuready, user):
     page, _ = markdown(gpuready, f"/scratch/{user}/x", user=user, home=f"/home/{user}")
     usual, _ = markdown(gpuready, "/scratch/jdoe/x", user="jdoe", home="/home/jdoe")

@@ -63,7 +63,7 @@ def test_users_and_addresses_reach_their_nodes(net, survey, equip):
         "root@n1": "ready ok",
         "10.0.0.2": "not_ready wrong_result",
         "10.0.0.3": "ready ok",
-        "nobody@n4": "unreachable node_unreachable",
+        "nobody@n4": "undecided node_unreachable",
     }
 
 
@@ -80,6 +80,24 @@ def test_dead_and_hung_nodes_cost_only_their_own_rows(net, survey):
         "n4": "ready ok",
     }
     assert "Connection refused" in run.stdout
+
+
+@pytest.mark.parametrize(
+    "options, trouble",
+    [
+        ("-o PubkeyAuthentication=no", "denied"),
+        ("-o UserKnownHostsFile=/dev/null -o StrictHostKeyChecking=yes", "host_key"),
+        ("-o KexAlgorithms=diffie-hellman-group1-sha1", "no_common_cipher"),
+        ("-o 'ProxyCommand=ssh -W %h:%p n4'", "no_proxy"),
+        ("-o ProxyCommand=absent-program", "no_proxy"),
+    ],
+)
+def test_no_node_is_excluded_for_the_askers_fault(net, survey, options, trouble):
+    net["n4"].stop()
+    run = survey("--hosts", "n[1-2]", "--ssh", f"ssh {options}", "--json")
+    nodes = json.loads(run.stdout)["nodes"]
+    assert [(node["status"], node["trouble"]) for node in nodes] == [("undecided", trouble)] * 2
+    assert run.returncode == 3
 
 
 def test_a_hung_gpu_is_named_by_its_own_node(net, survey, equip):
@@ -138,7 +156,7 @@ def test_a_differing_driver_stands_out(net, survey, equip):
 
 def test_a_node_that_lacks_a_gpu_is_not_ready(net, survey, equip):
     equip(net["n3"], gpus=GPUS[:1])
-    assert rows(survey(*ALL, "--json")) == {**READY, "n3": "not_ready node_differs"}
+    assert rows(survey(*ALL, "--json")) == {**READY, "n3": "not_ready gpu_missing"}
 
 
 def test_push_brings_the_command_and_leaves_nothing(net, survey):

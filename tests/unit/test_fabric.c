@@ -108,6 +108,24 @@ TEST(gpus_that_all_lack_nccl_pass_with_a_warning)
     assert_int_equal(warnings_of_gpu_nodes(".."), 0);
 }
 
+/* Node 2 fails its retest with node 0, works with node 1, and never meets node 0 again. */
+TEST(a_path_that_only_ever_failed_leaves_its_nodes_undecided)
+{
+    gr_arena arena = {0};
+    gr_fabric fabric = {&arena};
+    for (int i = 0; i < 3; i++)
+        gr_list_push(&arena, &fabric.nodes, gr_new_node("n"));
+    gr_pair pairs[] = {{{0, 1}}, {{0, 2}, .is_retest = true}, {{1, 2}, .is_retest = true}};
+    for (size_t i = 0; i < GR_COUNT(pairs); i++) {
+        run_pair(&(network){"1.2"}, i + 1, &pairs[i]);
+        gr_list_push(&arena, &fabric.pairs, pairs[i]);
+    }
+    gr_judge_fabric(&fabric);
+    for (size_t i = 0; i < 3; i++)
+        assert_int_equal(letter_for(&fabric.nodes.items[i]), "?.?"[i]);
+    gr_arena_release(&arena);
+}
+
 static void any_two_bad_nodes_are_named(void **state)
 {
     (void)state;
@@ -189,6 +207,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gpus_that_all_lack_nccl_pass_with_a_warning),
+        cmocka_unit_test(a_path_that_only_ever_failed_leaves_its_nodes_undecided),
         cmocka_unit_test(any_two_bad_nodes_are_named),
         cmocka_unit_test(so_are_many_and_one_of_three),
         cmocka_unit_test(with_no_sound_pair_nobody_is_blamed),

@@ -28,6 +28,9 @@ typedef struct gr_launcher {
 gpuready_status gr_open_launcher(const gr_host *host, bool slurm, const char *ssh,
                                  gr_launcher *launcher, gpuready_error *err);
 
+/* The GPUs that Slurm has for us on `host`; 0 if it has none, or was not asked. */
+int64_t gr_granted_gpus(const gr_launcher *launcher, const char *host);
+
 /* Reads `launcher->command` into `launcher->copy`. */
 gpuready_status gr_load_copy(const gr_host *host, gr_launcher *launcher, gpuready_error *err);
 

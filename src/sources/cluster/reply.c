@@ -11,17 +11,29 @@ enum {
 static const struct {
     const char *words, *trouble;
 } complaints[] = {
+    {"Temporary failure in name resolution", "no_network"},
+    {"open failed: administratively prohibited", "no_proxy"},
     {"Could not resolve hostname", "name_not_found"},
     {"Connection refused", "refused"},
     {"during banner exchange", "silent"},
     {"No route to host", "no_route"},
-    {"Network is unreachable", "no_route"},
+    {"Network is unreachable", "no_network"},
     {"Connection timed out", "no_route"},
     {"Host key verification failed", "host_key"},
     {"Permission denied (", "denied"},
     {"Too many authentication failures", "denied"},
     {"pam_slurm_adopt", "no_job"},
     {"no active jobs on this node", "no_job"},
+    {"Authentication failed", "denied"},
+    {"Access denied", "account"},
+    {"account has expired", "account"},
+    {"assword has expired", "account"},
+    {"Password change required", "account"},
+    {"account is currently not available", "account"},
+    {"Please login as the user", "account"},
+    {"allows sftp connections only", "account"},
+    {"oo many logins", "account"},
+    {"Unable to negotiate with", "no_common_cipher"},
     {"Bad configuration option", "not_asked"},
     {"bad configuration options", "not_asked"},
     {"Bad owner or permissions on", "not_asked"},
@@ -64,6 +76,17 @@ static void read_complaint(gr_reply *reply, const gr_launcher *launcher, gr_span
                 blame(reply, complaints[i].trouble, gr_span_trim(line));
             break;
         }
+}
+
+/* Through a proxy ssh knows no address, and reports this one. It then never connects to the node
+ * itself, so its own failure to connect, or its shell's, is about the proxy. */
+static void notice_failed_proxy(gr_reply *reply, gr_span errors)
+{
+    if (!gr_span_find(errors, "UNKNOWN port 65535"))
+        return;
+    for (gr_span line; gr_span_take_line(&errors, &line);)
+        if (gr_span_starts_with(line, "ssh: ") || gr_span_find(line, "exec: "))
+            blame(reply, "no_proxy", gr_span_trim(line));
 }
 
 /* Takes the script's mark, and all before it, off `*output`. Empty if there is none. */
@@ -118,7 +141,10 @@ gr_reply gr_read_reply(gr_arena *arena, const gr_launcher *launcher, const gr_ch
     else
         blame(&reply, child->end == GR_CHILD_EXITED && !child->code ? "garbled" : "not_launched",
               said);
-    if (gr_equals(reply.trouble, "not_launched"))
+    if (!mark.length && gr_has_word("not_launched garbled", reply.trouble)) {
+        read_complaint(&reply, launcher, child->output); /* nologin writes there */
         read_complaint(&reply, launcher, errors);
+        notice_failed_proxy(&reply, errors);
+    }
     return reply;
 }

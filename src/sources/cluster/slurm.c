@@ -99,14 +99,19 @@ gpuready_status gr_read_slurm(const gr_host *host, gr_launcher *launcher, gpurea
     return GPUREADY_OK;
 }
 
-const char *gr_slurm_gpu_request(gr_arena *arena, const gr_launcher *launcher, const char *host)
+int64_t gr_granted_gpus(const gr_launcher *launcher, const char *host)
 {
     const gr_grant *grant = launcher->grants.count
                                 ? bsearch(&(gr_grant){host}, launcher->grants.items,
                                           launcher->grants.count, sizeof *grant, compare_grants)
                                 : NULL;
+    return grant ? grant->gpus : 0;
+}
+
+const char *gr_slurm_gpu_request(gr_arena *arena, const gr_launcher *launcher, const char *host)
+{
+    int64_t gpus = gr_granted_gpus(launcher, host);
     /* Only --gres works on every cluster, but an uneven job's fuller nodes refuse it. */
-    return grant ? gr_format(arena, "%s%" PRId64,
-                             launcher->gpus_by_job ? "--gpus=" : "--gres=gpu:", grant->gpus)
-                 : NULL;
+    const char *option = launcher->gpus_by_job ? "--gpus=" : "--gres=gpu:";
+    return gpus ? gr_format(arena, "%s%" PRId64, option, gpus) : NULL;
 }
