@@ -9,7 +9,7 @@ from support.namespaces import wait_for
 from support.slurm import cluster
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples/operators/slurm"
-NODES = 11
+NODES = 14
 
 # Added to common.sh. Slurm starts a check every second, and a ticket lets one through.
 SETTINGS = """
@@ -28,7 +28,7 @@ export GPUREADY_FAKE=$(<"$here/scenario")
 SMALL = {"memory_mib": 64}
 BUSY = {**SMALL, "compute_mode": "exclusive", "processes": 1}
 FULL = {**SMALL, "used_mib": 64}
-NEEDS_RESET = {**SMALL, "remap_pending": 1}
+NARROW = {**SMALL, "link_width": 4}  # a warning under load, beside a GPU that has all its lanes
 
 
 def flipped_bit(gpu):
@@ -111,10 +111,28 @@ def test_the_prolog_tests_only_the_jobs_gpus(node):
     assert "GPUs 2: wrong_result: " in node.read("log")
 
 
-def test_the_prolog_passes_busy_gpus_and_warnings(node):
-    node.has([BUSY, FULL, NEEDS_RESET])
+def test_the_prolog_passes_busy_gpus(node):
+    node.has([BUSY, FULL, SMALL])
     assert node.starts_job(gpus=3) and node.reason() is None
     assert "not proven, status 1" in node.read("log")
+
+
+def test_the_prolog_logs_a_warning_and_lets_the_job_run(node):
+    node.has([SMALL, SMALL, {**SMALL, "remap_failed": 1}])
+    assert node.starts_job(gpus=1) and node.reason() is None
+    assert "GPUs 0: warning: memory_fault: " in node.read("log")
+
+
+def test_a_warning_reaches_the_log_and_the_metrics_and_drains_only_if_strict(node):
+    gpus = [{**SMALL, "name": "B"}, SMALL, NARROW]
+    node.has(gpus)
+    node.check_health()
+    assert node.reason() is None and "warning: link_degraded: " in node.read("log")
+    assert 'gpuready_cause_warnings{cause="link_degraded"} 1' in node.read("gpuready.prom")
+
+    node.has(gpus, settings="health_duration=0.5 probe_options=(--strict)")
+    node.check_health()
+    assert node.reason().startswith("gpuready: ")
 
 
 def test_a_busy_gpu_does_not_hide_a_broken_one_from_the_prolog(node):
@@ -140,6 +158,12 @@ def test_a_fault_drains_the_node_with_its_cause(node):
     node.has([SMALL, {"lost": True}, {**SMALL, "name": "C"}])
     node.check_health()
     assert node.reason().startswith("gpuready: gpu_lost: ")
+
+
+def test_a_gpu_that_slurm_offers_and_the_driver_lacks_drains_the_node(node):
+    node.has([SMALL, {**SMALL, "name": "B"}])
+    node.check_health()
+    assert node.reason().startswith("gpuready: gpu_missing: ")
 
 
 def test_someone_elses_reason_stays(node):

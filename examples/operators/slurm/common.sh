@@ -13,11 +13,20 @@ prolog_timeout=30
 health_timeout=45
 health_duration=35
 
+# Set this to (--strict) to drain a node for a warning too.
+probe_options=()
+
 # Slurm numbers GPUs by bus; CUDA would put the fastest first.
 export CUDA_DEVICE_ORDER=PCI_BUS_ID
 
 log() {
     printf '%(%FT%T%z)T %s: %s\n' -1 "${0##*/}" "$*" >>"$log_file"
+}
+
+# Logs each warning of the JSON report on stdin, after the words in $1.
+log_warnings() {
+    jq -r '.findings[] | select(.severity == "warning") | "\(.code): \(.message)"' |
+        while IFS= read -r warning; do log "${1}warning: $warning"; done
 }
 
 # Prints "CAUSE: what happened" for the worst error in the JSON report on stdin, or nothing.

@@ -44,13 +44,16 @@ free=$(free_gpus)
 # The full level would compete with any job for the host's memory and links.
 if [ -z "$(field AllocTRES)" ]; then
     choice=(--duration "$health_duration")
+    # Naming every GPU that Slurm offers makes a missing one a fault. MIG instances have no numbers.
+    [[ $(field Gres) =~ [0-9]g\.[0-9]+gb ]] || export CUDA_VISIBLE_DEVICES=$free
 else
     choice=(--device "$free")
 fi
 
 report=$(
     echo "$BASHPID" >"$lock_file"
-    exec gpuready probe --json --timeout "$health_timeout" --prometheus "$metrics_file" "${choice[@]}"
+    exec gpuready probe --json --timeout "$health_timeout" --prometheus "$metrics_file" \
+        "${choice[@]}" "${probe_options[@]}"
 )
 status=$?
 : >"$lock_file"
@@ -62,6 +65,7 @@ if [ "$status" = $((128 + 15)) ]; then
 elif [ "$status" != 0 ]; then
     log "${fault:-not proven, status $status}"
 fi
+log_warnings "" <<<"$report"
 [ -n "$fault" ] || exit 0
 
 read_node

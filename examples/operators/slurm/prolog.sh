@@ -27,8 +27,9 @@ done
 export CUDA_VISIBLE_DEVICES=${CUDA_VISIBLE_DEVICES:-$SLURM_JOB_GPUS}
 unset ROCR_VISIBLE_DEVICES GPU_DEVICE_ORDINAL
 
-report=$(gpuready probe --json --timeout "$prolog_timeout" 2>>"$log_file")
+report=$(gpuready probe --json --timeout "$prolog_timeout" "${probe_options[@]}" 2>>"$log_file")
 status=$?
 fault=$(worst_fault <<<"$report" 2>>"$log_file")
 [ "$status" = 0 ] || log "job $SLURM_JOB_ID, GPUs $SLURM_JOB_GPUS: ${fault:-not proven, status $status}"
+log_warnings "job $SLURM_JOB_ID, GPUs $SLURM_JOB_GPUS: " <<<"$report" 2>>"$log_file"
 [ -z "$fault" ]
