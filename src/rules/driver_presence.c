@@ -1,5 +1,6 @@
 /* Is a driver installed, and does it drive these GPUs? */
 #include "advice/sentences.h"
+#include "rules/device.h"
 #include "rules/rules.h"
 
 static gr_generation generation_of(const gr_inquiry *inquiry, const gr_gpu *gpu)
@@ -174,6 +175,24 @@ static bool judge_generation(gr_inquiry *inquiry, const gr_gpu *gpu, gr_weight w
     return true;
 }
 
+static bool has_running_twin(const gr_facts *facts, const gr_gpu *gpu)
+{
+    GR_EACH (const gr_gpu, other, facts->gpus)
+        if (gr_is(other->pci_id, gpu->pci_id.text) && gr_known(other->device_node))
+            return true;
+    return false;
+}
+
+/* A GPU with no driver at all, beside one of its model that runs, has failed to start. That counts
+ * against a process that is to have the whole machine. */
+static bool is_missed(const gr_inquiry *inquiry, const gr_gpu *gpu)
+{
+    const gr_system *system = &inquiry->facts->system;
+    return gr_absent(gpu->kernel_driver) && has_running_twin(inquiry->facts, gpu) &&
+           !inquiry->visibility.restricted && !gr_known(system->container) &&
+           !gr_known(system->slurm_job);
+}
+
 /* With the driver running. A GPU that it has listed is one that it drives, whatever tables say. */
 static void judge_each_gpu(gr_inquiry *inquiry)
 {
@@ -191,7 +210,7 @@ static void judge_each_gpu(gr_inquiry *inquiry)
             gr_known(facts->system.jetson) || (gr_cuda_works(facts) && !is_unbound(gpu)))
             continue;
         if (!judge_generation(inquiry, gpu, weight) && is_unbound(gpu))
-            report_not_loaded(inquiry, gpu, weight);
+            report_not_loaded(inquiry, gpu, is_missed(inquiry, gpu) ? GR_ERROR : weight);
     }
 }
 
@@ -241,8 +260,24 @@ static void judge_nvidia(gr_inquiry *inquiry)
     }
 }
 
+static void judge_each_amd_gpu(gr_inquiry *inquiry)
+{
+    const gr_facts *facts = inquiry->facts;
+    GR_EACH (const gr_gpu, gpu, facts->gpus) {
+        if (!gr_is(gpu->vendor, "amd") || !gr_absent(gpu->kernel_driver) || gr_true(gpu->lost) ||
+            gr_known(gpu->device_node) || !has_running_twin(facts, gpu))
+            continue;
+        gr_finding *finding = gr_conclude(
+            inquiry, GR_CAUSE_DRIVER_NOT_LOADED, is_missed(inquiry, gpu) ? GR_ERROR : GR_WARNING,
+            "amdgpu is not running %s", gr_gpu_title(facts, gpu));
+        gr_cite(finding, &gpu->kernel_driver);
+        gr_suggest_kernel_log(finding);
+    }
+}
+
 static void judge_amd(gr_inquiry *inquiry)
 {
+    judge_each_amd_gpu(inquiry);
     const gr_facts *facts = inquiry->facts;
     const gr_gpu *gpu = gr_first_training_gpu(facts, "amd");
     if (!gr_false(facts->amd.kfd_loaded) || gr_has_windows_driver(facts))

@@ -20,12 +20,13 @@ static const gr_fact *is_prohibited(const gr_gpu *gpu)
     return gr_is(gpu->compute_mode, "prohibited") ? &gpu->compute_mode : NULL;
 }
 
+enum {
+    LEAST_OF_A_PROCESS = 64 << 20
+};
+
 /* Any number of clients work through an MPS server. */
 static const gr_fact *is_taken(const gr_gpu *gpu)
 {
-    enum {
-        LEAST_OF_A_PROCESS = 64 << 20
-    };
     bool in_use = gr_known(gpu->processes) ? gpu->processes.number > 0
                                            : gpu->memory_used.number > LEAST_OF_A_PROCESS;
     bool is_closed = gr_is(gpu->compute_mode, "exclusive") && !gr_known(gpu->holder);
@@ -59,10 +60,19 @@ static const obstacle obstacles[] = {
      "nvidia-smi --query-compute-apps=pid,name,used_memory --format=csv"},
 };
 
+/* The driver leaves out the processes of other containers, but not their memory. Old drivers count
+ * their own reserve as in use, so there memory shows nothing. */
+static bool has_unseen_holder(const gr_gpu *gpu)
+{
+    return gr_is(gpu->compute_mode, "exclusive") && gr_false(gpu->processes) &&
+           !gr_true(gpu->desktop) && !gr_true(gpu->mig_enabled) && gr_known(gpu->memory_reserved) &&
+           gpu->memory_used.number > LEAST_OF_A_PROCESS;
+}
+
 static bool has_free_gpu(const gr_inquiry *inquiry)
 {
     GR_EACH (const gr_gpu, gpu, inquiry->facts->gpus) {
-        bool is_free = gr_is_visible(&inquiry->visibility, gpu) != GR_NO;
+        bool is_free = gr_is_visible(&inquiry->visibility, gpu) != GR_NO && !has_unseen_holder(gpu);
         for (size_t i = 0; i < GR_COUNT(obstacles); i++)
             is_free &= !obstacles[i].sign(gpu);
         if (is_free)
@@ -122,10 +132,30 @@ static void judge_own_hold(gr_inquiry *inquiry)
     }
 }
 
+/* Only trying the GPU tells whether the holder is an MPS server, which shares it. */
+static void judge_unseen_holder(gr_inquiry *inquiry, bool another_is_free)
+{
+    GR_EACH (const gr_gpu, gpu, inquiry->facts->gpus) {
+        if (!has_unseen_holder(gpu) || gr_is_visible(&inquiry->visibility, gpu) == GR_NO)
+            continue;
+        gr_finding *finding =
+            gr_conclude(inquiry, GR_CAUSE_GPU_BUSY, GR_WARNING,
+                        "%s takes one process at a time, and one that cannot be seen from here "
+                        "holds some of its memory",
+                        gr_gpu_title(inquiry->facts, gpu));
+        finding->is_doubt = !another_is_free || inquiry->visibility.restricted;
+        gr_cite(finding, &gpu->compute_mode);
+        gr_cite(finding, &gpu->memory_used);
+        gr_suggest(finding, "gpuready probe", "See whether it takes this process too:");
+        return;
+    }
+}
+
 void gr_judge_occupancy(gr_inquiry *inquiry)
 {
     judge_own_hold(inquiry);
     bool another_is_free = has_free_gpu(inquiry);
+    judge_unseen_holder(inquiry, another_is_free);
     for (size_t i = 0; i < GR_COUNT(obstacles); i++)
         judge_obstacle(inquiry, &obstacles[i], another_is_free);
 }

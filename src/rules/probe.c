@@ -6,6 +6,7 @@
 typedef struct tally {
     size_t chosen, tried, passed, gpus_that_work;
     bool any_cuda;    /* among the chosen */
+    bool any_unplaced; /* a chosen GPU does not say which of the machine's it is */
     bool only_cpus;   /* some were chosen, and none is a GPU */
     bool only_listed; /* nothing was to be run */
 } tally;
@@ -76,6 +77,7 @@ static gr_findings judge_devices(gr_inquiry *inquiry, gr_device_verdict *verdict
         count->passed += verdicts[i].status == GPUREADY_DEVICE_PASS;
         count->gpus_that_work += gr_true(device->is_gpu) && did_the_work(device);
         count->any_cuda |= gr_is(device->backend, "cuda");
+        count->any_unplaced |= gr_true(device->is_gpu) && !gr_gpu_of_device(facts, device);
         gpus += gr_true(device->is_gpu);
     }
     count->only_cpus = count->chosen && !gpus;
@@ -87,8 +89,11 @@ static gr_findings judge_devices(gr_inquiry *inquiry, gr_device_verdict *verdict
 static bool may_lie_elsewhere(const gr_facts *facts, const tally *count, gr_cause cause)
 {
     gr_fact selection = facts->probing.selection;
-    bool is_of_a_gpu = cause == GR_CAUSE_GPU_LOST || cause == GR_CAUSE_GPU_MISSING;
+    bool is_of_a_gpu = cause == GR_CAUSE_GPU_LOST || cause == GR_CAUSE_GPU_MISSING ||
+                       cause == GR_CAUSE_MEMORY_FAULT;
     const char *vendor = gr_vendor_in_play(facts, gr_leading_build(facts));
+    if (is_of_a_gpu && count->any_unplaced)
+        return false;
     if (gr_is(selection, "cuda"))
         return !is_of_a_gpu && gr_equals(vendor, "amd");
     if (gr_is(selection, "hip"))
@@ -115,11 +120,21 @@ static bool all_trained(const gr_facts *facts, const tally *count)
     return all_passed(count) && gr_known(facts->probing.training);
 }
 
+static bool has_failed_reading(const gr_facts *facts)
+{
+    GR_EACH (const gr_gpu, gpu, facts->gpus)
+        if (gr_known(gpu->failed_reading))
+            return true;
+    return false;
+}
+
 /* Work on the devices settles a doubt about the machine, but not one about a Python. */
 static bool doubt_remains(const gr_facts *facts, const tally *count, const gr_finding *finding)
 {
     const gr_python *python = &facts->python;
     if (!count->chosen)
+        return true;
+    if (count->any_unplaced && has_failed_reading(facts))
         return true;
     /* A start that was cut short may have kept GPUs off the list. */
     if (gr_known(facts->nvidia.slow_call))
@@ -143,9 +158,8 @@ static bool reweigh(const gr_facts *facts, const tally *count, gr_finding *findi
     if (cause == GR_CAUSE_NO_GPU)
         return !count->chosen;
     /* The rules about devices say these better, and name the device. */
-    if (cause == GR_CAUSE_MEMORY_FAULT || cause == GR_CAUSE_GPU_THROTTLED ||
-        cause == GR_CAUSE_LINK_DEGRADED || cause == GR_CAUSE_GPU_BUSY ||
-        cause == GR_CAUSE_OUT_OF_MEMORY)
+    if (cause == GR_CAUSE_GPU_THROTTLED || cause == GR_CAUSE_LINK_DEGRADED ||
+        cause == GR_CAUSE_GPU_BUSY || cause == GR_CAUSE_OUT_OF_MEMORY)
         return !count->tried;
     if (cause == GR_CAUSE_UVM_UNAVAILABLE && count->gpus_that_work)
         return finding->weight == GR_ERROR && all_passed(count) &&

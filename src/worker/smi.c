@@ -54,6 +54,7 @@ static void read_row(gr_facts *facts, gr_span row)
     gr_arena *arena = facts->arena;
     gr_span fields[FIELD_COUNT];
     bool lost = gr_span_find(row, "GPU is lost") || gr_span_find(row, "GPU requires reset");
+    bool has_error = gr_span_find(row, "[Unknown Error]");
     for (int i = 0; i < FIELD_COUNT; i++)
         if (!gr_span_split(row, ",", &fields[i], &row))
             return;
@@ -73,6 +74,8 @@ static void read_row(gr_facts *facts, gr_span row)
         .memory_used = bytes_fact(fields[USED_MIB]),
         .compute_mode = mode_fact(fields[MODE]),
     };
+    if (has_error)
+        gpu->failed_reading = gr_fact_text("nvidia-smi shows an unknown error", SOURCE);
     int64_t id;
     if (gr_span_take_prefix(&fields[ID], "0x") && gr_span_take_number(&fields[ID], 16, &id))
         gpu->pci_id = gr_pci_id_fact(arena, (uint32_t)id, SOURCE);

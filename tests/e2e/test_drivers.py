@@ -254,6 +254,12 @@ def test_nvidia_smi_stands_in_for_nvml(with_smi):
     assert expected.items() <= gpu.items() and "memory_used" not in gpu
 
 
+def test_a_reading_that_nvidia_smi_cannot_give_leaves_it_undecided(with_smi, fakes):
+    row = "00000000:01:00.0, 0x20B010DE, [N/A], 580.95.05, 1024, {}, Default, A100"
+    for reading, verdict in ("[N/A]", "ready"), ("[Unknown Error]", "undecided"):
+        assert with_smi(f"echo '{row.format(reading)}'", env=fakes("cuda"))["verdict"] == verdict
+
+
 def test_nvidia_smi_fails(with_smi):
     assert with_smi("exit 18")["cause"] == "driver_mismatch"
     assert with_smi("sleep 100", "--timeout", 1)["cause"] == "driver_hung"
@@ -293,3 +299,29 @@ def test_the_shared_library_finds_its_worker(build_dir, fakes, tmp_path, library
     host = [sys.executable, "-c", PRINT_CAUSE, tmp_path / library / "libgpuready.so"]
     cause = subprocess.check_output(host, env=env, cwd=tmp_path, text=True).strip()
     assert (cause == "fabric_manager") == found
+
+
+ASK_FOR_SUPPORT = """
+import ctypes, sys
+library, checker = ctypes.CDLL(sys.argv[1]), ctypes.c_void_p()
+check, error = ctypes.create_string_buffer(8192), ctypes.create_string_buffer(8192)
+assert library.gpuready_checker_create(None, ctypes.byref(checker), None) == 0
+print(library.gpuready_checker_has_support(checker, check, error), error.raw)
+
+report = ctypes.c_void_p()
+assert library.gpuready_probe(None, ctypes.byref(report), None) == 0
+library.gpuready_report_cause.restype = ctypes.c_char_p
+print(library.gpuready_report_cause(report).decode())
+"""
+
+
+@pytest.mark.parametrize("variables", [{}, {"GPUREADY_WORKER": "/nonexistent"}])
+def test_the_library_without_its_command_says_so(build_dir, fakes, tmp_path, variables):
+    if b"san_init" in (build_dir / "libgpuready.so").read_bytes():
+        pytest.skip("an interpreter cannot load a sanitised library")
+    library = shutil.copy(build_dir / "libgpuready.so", tmp_path)
+    env = fakes("cuda", "nvml", gpus=8) | {"PATH": "/nonexistent"} | variables
+    host = [sys.executable, "-c", ASK_FOR_SUPPORT, library]
+    support, cause = subprocess.check_output(host, env=env, cwd=tmp_path, text=True).splitlines()
+    assert not support.startswith("0 ") and "the worker is missing" in support
+    assert cause == "unknown"

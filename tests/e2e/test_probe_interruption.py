@@ -2,6 +2,8 @@
 
 import contextlib
 import fcntl
+import json
+import os
 import pty
 import re
 import signal
@@ -94,3 +96,36 @@ def test_a_saved_report_gives_the_same_answer(gpuready, fakes, command):
     replayed = gpuready("explain", "-", "--json", input=live.stdout)
     for key in ("verdict", "cause", "devices", "backends", "findings"):
         assert replayed.report[key] == live.report[key]
+
+
+@pytest.mark.parametrize("function", ["cuInit", "cuLaunchKernel"])
+@pytest.mark.parametrize("whom, verdict", [("all", "ready"), ("workers", "undecided")])
+def test_being_suspended_past_the_timeout_blames_no_gpu(
+    build_dir, fakes, tmp_path, function, whom, verdict
+):
+    log = write(tmp_path / "calls")
+    slow = {"function": function, "nth": 1, "sleep_ms": 500}
+    env = fakes("cuda", "nvml", faults=[slow], log=str(log)) | NO_OPENCL
+
+    def callers():
+        return set(map(int, re.findall(rf"(\d+) {function}", log.read_text())))
+
+    def send(number, processes):
+        for pid in filter(is_running, processes):
+            os.kill(pid, number)
+
+    words = [build_dir / "gpuready", "probe", "--json", "--timeout", "6"]
+    with subprocess.Popen(words, env=env, stdout=subprocess.PIPE) as command:
+        assert soon(callers)
+        if whom == "all":
+            stopped = [command.pid, *callers()]
+            send(signal.SIGSTOP, stopped)
+            time.sleep(7)
+            send(signal.SIGCONT, stopped)
+        while whom == "workers" and command.poll() is None:
+            with contextlib.suppress(ProcessLookupError):
+                send(signal.SIGSTOP, callers())
+            time.sleep(0.02)
+        report = json.loads(command.communicate()[0])
+    assert report["verdict"] == verdict, report["findings"]
+    assert {each["code"] for each in report["findings"]} <= {"unknown"}

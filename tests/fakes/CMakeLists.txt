@@ -58,6 +58,10 @@ gpuready_fake(hiprtc libhiprtc.so.7 ${hip} SOURCES rtc/rtc.c)
 gpuready_fake(hip-5 libamdhip64.so.5 ${hip} FAKE_LEVEL=50221153
     SOURCES hip/device.c hip/execution.c rtc/rtc.c)
 
+find_path(GPUREADY_OPENCL_LAYER_HEADERS CL/cl_layer.h)
+gpuready_fake(rocm-opencl librocm-layer.so HEADERS ${GPUREADY_OPENCL_LAYER_HEADERS}
+    DEFINE CL_TARGET_OPENCL_VERSION=300 SOURCES opencl/rocm_layer.c)
+
 # RCCL has NCCL's names and numbers, so NCCL's header serves for both.
 function(gpuready_fake_nccl folder file driver)
     if(NOT TARGET fake_${driver})
