@@ -2,6 +2,7 @@
 add_subdirectory(base)
 add_subdirectory(os)
 add_subdirectory(formats)
+add_subdirectory(formats/python)
 add_subdirectory(runtime)
 add_subdirectory(collective)
 add_subdirectory(workload)

@@ -7,7 +7,7 @@ add_subdirectory(runtime)
 add_subdirectory(vendor)
 add_subdirectory(workload)
 
-foreach(name find_gpus hostlist)
+foreach(name find_gpus hostlist python_formats)
     add_executable(${name} support/${name}.c)
     target_link_libraries(${name} PRIVATE gpuready_internal)
 endforeach()

@@ -25,7 +25,10 @@ static const char *reason_for(const gr_search *in, const gr_candidate *best)
 {
     const gr_target *target = &in->target;
     gr_text text = {in->adviser->facts->arena};
-    if (gr_equals(best->build->accelerator, "cpu"))
+    if (best->keeps_release)
+        gr_text_format(&text, "This is the installed release of %s, in a build that runs on %s",
+                       in->title, gr_describe_gpus(in));
+    else if (gr_equals(best->build->accelerator, "cpu"))
         gr_text_format(&text,
                        "There is no GPU here that %s can use, so this is its newest CPU build",
                        in->title);
@@ -74,7 +77,54 @@ static gr_choice settle_on(const gr_search *in, const gr_candidate *best)
     return choice;
 }
 
-gr_choice gr_choose_build(const gr_adviser *adviser, const char *framework)
+static gr_choice refuse(const gr_search *in, const gr_candidate *best)
+{
+    gr_arena *arena = in->adviser->facts->arena;
+    gr_choice choice = {
+        GR_CHOICE_NONE, "package_mismatch",
+        gr_format(arena, "No %s build that would run here keeps the other packages working.",
+                  in->title)};
+    gr_add_refusal(in->adviser, &choice.steps,
+                   gr_format(arena, "%s %s (%s) would run, but %s.", in->title,
+                             best->release->version, best->build->build,
+                             gr_list_clauses(arena, gr_conflicts_of(in, best).broken)));
+    gr_add_note(in->adviser, &choice.steps, GR_SAY_MAKE_ROOM);
+    return choice;
+}
+
+/* An old release that brings no CUDA libraries conflicts with nothing, but would not run either. */
+static bool lacks_libraries_of(const gr_candidate *candidate, const gr_candidate *newest)
+{
+    return gr_contains(newest->build->install, "[") && !gr_contains(candidate->build->install, "[");
+}
+
+/* Some build runs on the hardware. This finds the one that disturbs the environment least. */
+static gr_choice choose_for_packages(gr_search in, const gr_candidate *newest,
+                                     bool prefers_installed)
+{
+    for (int keeps_release = prefers_installed; keeps_release >= 0; keeps_release--) {
+        in.keeps_release = keeps_release;
+        for (in.caution = GR_AVOID_DRAWBACKS; in.caution != GR_IGNORE_PACKAGES; in.caution--) {
+            gr_candidate best = gr_best_candidate(&in);
+            if (!best.build || (!keeps_release && lacks_libraries_of(&best, newest)))
+                continue;
+            gr_choice choice = settle_on(&in, &best);
+            gr_names broken = gr_conflicts_of(&in, newest).broken;
+            if (!keeps_release && broken.count)
+                gr_add_note(in.adviser, &choice.steps,
+                            gr_format(in.adviser->facts->arena, "%s %s (%s) would run too, but %s.",
+                                      in.title, newest->release->version, newest->build->build,
+                                      gr_list_clauses(in.adviser->facts->arena, broken)));
+            return choice;
+        }
+    }
+    /* The installed release shows best what is in the way, since it moves the fewest packages. */
+    in.keeps_release = prefers_installed;
+    gr_candidate same = gr_best_candidate(&in);
+    return refuse(&in, same.build ? &same : newest);
+}
+
+static gr_choice choose(const gr_adviser *adviser, const char *framework, bool prefers_installed)
 {
     gr_search in = {adviser, gr_tables_framework(adviser->tables, framework)};
     gr_choice choice = {GR_CHOICE_UNDECIDED,
@@ -98,7 +148,7 @@ gr_choice gr_choose_build(const gr_adviser *adviser, const char *framework)
             in.target.driver = gr_driver_needed(&in, best.build);
     }
     if (best.build)
-        return settle_on(&in, &best);
+        return choose_for_packages(in, &best, prefers_installed);
     if (!in.target.only_integrated)
         return gr_explain_none(in);
 
@@ -108,8 +158,18 @@ gr_choice gr_choose_build(const gr_adviser *adviser, const char *framework)
     on_cpu.target.architectures.count = 0;
     best = gr_best_candidate(&on_cpu);
     if (best.build)
-        return settle_on(&on_cpu, &best);
+        return choose_for_packages(on_cpu, &best, prefers_installed);
     return gr_blame_software(in, &choice) ? choice : gr_explain_none(on_cpu);
+}
+
+gr_choice gr_choose_build(const gr_adviser *adviser, const char *framework)
+{
+    return choose(adviser, framework, true);
+}
+
+gr_choice gr_choose_newest_build(const gr_adviser *adviser, const char *framework)
+{
+    return choose(adviser, framework, false);
 }
 
 void gr_advise_newest(const gr_adviser *adviser, const char *framework, gr_steps *steps)

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "advice/conflicts.h"
 #include "advice/limits.h"
+#include "advice/secret_index.h"
 #include "advice/sentences.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -10,7 +12,7 @@
 
 static const char *mirror_of(const gr_facts *facts, const gr_framework_rows *framework)
 {
-    return gr_equals(framework->name, "torch") ? gr_trusted_variable(facts, "GPUREADY_TORCH_INDEX")
+    return gr_equals(framework->name, "torch") ? gr_trusted_variable(facts, GR_TORCH_INDEX_VARIABLE)
                                                : NULL;
 }
 
@@ -20,46 +22,91 @@ static bool is_tagged(const gr_framework_rows *framework, const gr_build_row *bu
     return framework->index && !build->channel && !gr_starts_with(build->platforms, "macos");
 }
 
-const char *gr_index_of(const gr_adviser *adviser, const gr_framework_rows *framework,
-                        const gr_build_row *build)
+void gr_order_from_tagged_index(const gr_adviser *adviser, const gr_framework_rows *framework,
+                                const char *tag, gr_order *order)
 {
     gr_arena *arena = adviser->facts->arena;
-    const char *mirror = build->channel ? NULL : mirror_of(adviser->facts, framework);
+    const char *mirror = mirror_of(adviser->facts, framework);
     gr_span before, after;
+    order->tag = tag;
+    order->index_name = gr_format(arena, "%s-%s", framework->name, tag);
     if (gr_span_split(gr_span_of(mirror), "{build}", &before, &after))
-        return gr_format(arena, "%.*s%s%.*s", GR_SPAN_ARGS(before), build->build,
-                         GR_SPAN_ARGS(after));
-    if (mirror || !is_tagged(framework, build))
-        return mirror;
-    return gr_format(arena, "%s/%s", framework->index, build->build);
+        order->index =
+            gr_format(arena, "%.*s%s%.*s", GR_SPAN_ARGS(before), tag, GR_SPAN_ARGS(after));
+    else
+        order->index = mirror ? mirror : gr_format(arena, "%s/%s", framework->index, tag);
+}
+
+/* Then the installer's usual index would not give PyPI's build. */
+static bool is_aimed_at_another_build(const gr_facts *facts)
+{
+    GR_EACH (const gr_variable, variable, facts->variables) {
+        const char *name = variable->name.text, *value = gr_text_or(variable->value, "");
+        if (gr_has_word("UV_TORCH_BACKEND torch-backend", name) && value[0])
+            return true;
+        if (!gr_starts_with(name, "PIP_") && !gr_starts_with(name, "UV_"))
+            continue;
+        for (const char *part = value; (part = strchr(part, '/')); part++)
+            if (gr_starts_with(part, "/whl") || gr_starts_with(part, "/cpu") ||
+                gr_starts_with(part, "/cu1") || gr_starts_with(part, "/rocm"))
+                return true;
+    }
+    /* A project may tie the package to an index, which only naming another one undoes. */
+    return gr_uses_uv_project(facts);
+}
+
+/* The usual index may be a company's mirror, behind which PyTorch's own cannot be reached. */
+static bool comes_from_usual_index(const gr_facts *facts, const gr_framework_rows *framework,
+                                   const gr_build_row *build, const char *version)
+{
+    if (!build->channel && mirror_of(facts, framework))
+        return false;
+    return !is_tagged(framework, build) ||
+           (build->on_pypi && gr_in_range(build->on_pypi, version) &&
+            !is_aimed_at_another_build(facts));
+}
+
+/* An installed 2.14.1+cpu meets ==2.14.1, and would stay. Only === shuts out its local tag. */
+static const char *pin(const gr_facts *facts, gr_span name, const char *version,
+                       const gr_order *order)
+{
+    gr_arena *arena = facts->arena;
+    if (order->tag)
+        return gr_format(arena, "%.*s==%s+%s", GR_SPAN_ARGS(name), version, order->tag);
+    const gr_package *package = gr_find_package(facts, gr_copy_span(arena, name));
+    const gr_build *build = gr_find_build(facts, gr_copy_span(arena, name));
+    const char *installed = package ? package->version.text : build ? build->version.text : NULL;
+    bool is_tagged_now = gr_starts_with(installed, gr_format(arena, "%s+", version));
+    return gr_format(arena, "%.*s%s%s", GR_SPAN_ARGS(name), is_tagged_now ? "===" : "==", version);
 }
 
 void gr_order_build(const gr_adviser *adviser, const gr_framework_rows *framework,
                     const gr_build_row *build, const char *version, gr_order *order)
 {
-    gr_arena *arena = adviser->facts->arena;
+    const gr_facts *facts = adviser->facts;
+    gr_arena *arena = facts->arena;
     gr_span rest = gr_span_of(build->install), word;
     gr_span_take_word(&rest, &word);
-    /* Without the tag, an installer takes any build of that version to meet the pin. */
-    const char *tag = build->channel                ? gr_format(arena, "=%s*", build->build)
-                      : is_tagged(framework, build) ? gr_format(arena, "+%s", build->build)
-                                                    : "";
+    if (!comes_from_usual_index(facts, framework, build, version))
+        gr_order_from_tagged_index(adviser, framework, build->build, order);
+    if (!is_tagged(framework, build))
+        order->tag = NULL;
     gr_list_push(arena, &order->requirements,
-                 gr_format(arena, "%.*s%s%s%s", GR_SPAN_ARGS(word),
-                           build->channel ? "=" : "==", version, tag));
+                 build->channel
+                     ? gr_format(arena, "%.*s=%s=%s*", GR_SPAN_ARGS(word), version, build->build)
+                     : pin(facts, word, version, order));
     while (gr_span_take_word(&rest, &word))
         gr_list_push(arena, &order->requirements, gr_copy_span(arena, word));
     gr_order_limits(adviser, framework, build, version, order);
-    order->index = gr_index_of(adviser, framework, build);
-    order->index_name = gr_format(arena, "%s-%s", framework->name, build->build);
+    order->accelerator = build->accelerator;
     order->channel = build->channel;
     order->options = build->options;
     if (gr_equals(build->accelerator, "cuda"))
         order->cuda = build->toolkit;
 }
 
-void gr_order_companions(const gr_adviser *adviser, const gr_release_row *release, const char *tag,
-                         gr_order *order, gr_order *others)
+void gr_order_companions(const gr_adviser *adviser, const gr_release_row *release, gr_order *order,
+                         gr_order *others)
 {
     gr_arena *arena = adviser->facts->arena;
     gr_span rest = gr_span_of(release->companions), word;
@@ -73,8 +120,9 @@ void gr_order_companions(const gr_adviser *adviser, const gr_release_row *releas
         else if (!gr_contains(requirement, "=="))
             gr_list_push(arena, &others->requirements, requirement);
         else
-            gr_list_push(arena, &order->requirements,
-                         tag ? gr_format(arena, "%s+%s", requirement, tag) : requirement);
+            gr_list_push(
+                arena, &order->requirements,
+                pin(adviser->facts, gr_span_of(name), strrchr(requirement, '=') + 1, order));
     }
     /* It may be installed in that version already, built for another CUDA. */
     others->reinstall = true;
@@ -130,6 +178,44 @@ static bool must_clear(const gr_adviser *adviser, const gr_candidate *candidate)
     return !has_it && gr_version_compare(installed->version.text, candidate->release->version) == 0;
 }
 
+/* nvidia-cudnn-cu12 and nvidia-cudnn-cu13 install the same files. The candidate's would overwrite
+ * the other's, and a later uninstall of either would delete them. */
+static bool is_overwritten(const gr_facts *facts, const gr_candidate *candidate,
+                           const gr_package *package)
+{
+    const gr_build_row *build = candidate->build;
+    const gr_framework *framework = gr_find_framework(candidate->framework->name);
+    bool brings_libraries =
+        gr_contains(build->install, "[") ||
+        (framework->always_brings_libraries && !gr_is(facts->system.os, "windows"));
+    gr_span library;
+    int cuda = gr_cuda_of_nvidia_wheel(package->name.text, &library);
+    return cuda && brings_libraries && !build->channel && gr_equals(build->accelerator, "cuda") &&
+           cuda != gr_version_of(build->toolkit).parts[0] &&
+           gr_has_word(framework->shared_libraries, gr_copy_span(facts->arena, library));
+}
+
+/* Where both wheels of a library are installed, removing one deletes the other's files. */
+static void plan_restoration(const gr_adviser *adviser, const gr_candidate *candidate,
+                             gr_steps *steps)
+{
+    const gr_facts *facts = adviser->facts;
+    gr_order order = {.reinstall = true};
+    gr_span library;
+    GR_EACH (const gr_package, package, facts->packages) {
+        if (!is_overwritten(facts, candidate, package))
+            continue;
+        gr_cuda_of_nvidia_wheel(package->name.text, &library);
+        const gr_package *twin = gr_find_package(
+            facts, gr_format(facts->arena, "nvidia-%.*s-cu%d", GR_SPAN_ARGS(library),
+                             gr_version_of(candidate->build->toolkit).parts[0]));
+        if (twin && gr_is_plain_version(twin->version.text))
+            gr_list_push(facts->arena, &order.requirements,
+                         gr_format(facts->arena, "%s==%s", twin->name.text, twin->version.text));
+    }
+    gr_add_install(adviser, &order, "Restore the libraries that shared files with those:", steps);
+}
+
 static void plan_removal(const gr_adviser *adviser, const gr_candidate *candidate, gr_steps *steps)
 {
     const gr_facts *facts = adviser->facts;
@@ -146,7 +232,8 @@ static void plan_removal(const gr_adviser *adviser, const gr_candidate *candidat
             continue;
         if ((clear && holds_framework(candidate, package) && !(is_conda && to_conda)) ||
             (is_companion && is_conda != to_conda && (is_conda || clear)) ||
-            is_plugin_of_another_build(candidate, name) || pins_another_build(candidate, name))
+            is_plugin_of_another_build(candidate, name) || pins_another_build(candidate, name) ||
+            is_overwritten(facts, candidate, package))
             gr_list_push(facts->arena, &names, name);
     }
     const gr_build *installed = gr_find_build(facts, candidate->framework->name);
@@ -157,6 +244,7 @@ static void plan_removal(const gr_adviser *adviser, const gr_candidate *candidat
         (clear || !gr_equals(holder, candidate->build->distribution)))
         gr_list_push(facts->arena, &names, holder);
     gr_add_removal(adviser, names, "Remove what would stay in the way:", steps);
+    plan_restoration(adviser, candidate, steps);
 }
 
 /* conda's solver picks the companions' versions, so any release's list of names will do. */
@@ -171,15 +259,15 @@ void gr_plan_install(const gr_adviser *adviser, const gr_candidate *candidate, g
     const gr_build_row *build = candidate->build;
     gr_order order = {0}, others = {0};
     gr_order_build(adviser, candidate->framework, build, candidate->release->version, &order);
-    gr_order_companions(adviser, companions_of(candidate),
-                        is_tagged(candidate->framework, build) ? build->build : NULL, &order,
-                        &others);
+    gr_order_companions(adviser, companions_of(candidate), &order, &others);
 
     plan_removal(adviser, candidate, &choice->steps);
-    const char *text =
-        gr_format(arena, "Install %s %s (%s), the newest build that %s run:",
-                  gr_find_framework(candidate->framework->name)->title, candidate->release->version,
-                  build->build, candidate->unjudged ? "is known to" : "will");
+    const char *text = gr_format(
+        arena, "Install %s %s (%s), %s run:", gr_find_framework(candidate->framework->name)->title,
+        candidate->release->version, build->build,
+        candidate->keeps_release ? "the same release in a build that will"
+        : candidate->unjudged    ? "the newest build that is known to"
+                                 : "the newest build that will");
     choice->index_url = order.index;
     choice->command = gr_add_install(adviser, &order, text, &choice->steps);
     gr_add_install(adviser, &others, "Keep its companions in step:", &choice->steps);
@@ -195,6 +283,6 @@ void gr_plan_install(const gr_adviser *adviser, const gr_candidate *candidate, g
     if (mirror && order.index)
         gr_add_note(adviser, &choice->steps,
                     gr_format(arena, "%s That index must hold the %s build.",
-                              gr_say_override(arena, "GPUREADY_TORCH_INDEX", mirror),
+                              gr_say_override(arena, GR_TORCH_INDEX_VARIABLE, mirror),
                               build->build));
 }

@@ -2,6 +2,7 @@
 
 #include "advice/for_r.h"
 #include "advice/reticulate.h"
+#include "advice/secret_index.h"
 #include "advice/sentences.h"
 #include "base/text.h"
 #include "os/files.h"
@@ -28,6 +29,11 @@ bool gr_uses_conda(const gr_facts *facts)
     return gr_is(facts->python.installer, "conda");
 }
 
+bool gr_uses_uv_project(const gr_facts *facts)
+{
+    return gr_is(facts->python.installer, "uv-project");
+}
+
 bool gr_is_conda_package(const gr_package *package)
 {
     if (gr_known(package->installer))
@@ -42,7 +48,7 @@ static bool is_windows(const gr_facts *facts)
 
 static tool tool_of(const gr_facts *facts)
 {
-    if (gr_is(facts->python.installer, "uv-project"))
+    if (gr_uses_uv_project(facts))
         return TOOL_UV_PROJECT;
     return gr_is(facts->python.installer, "uv") ? TOOL_UV : TOOL_PIP;
 }
@@ -99,9 +105,13 @@ static void add_all(command *line, gr_words words)
 
 static const char *written(const gr_facts *facts, const char *const *words)
 {
-    return gr_is_for_r(facts)
-               ? gr_r_command(facts->arena, gr_r_string(facts->arena, words[0]), words + 1)
-               : gr_shell_command(facts, words);
+    const char *line =
+        gr_is_for_r(facts)
+            ? gr_r_command(facts->arena, gr_r_string(facts->arena, words[0]), words + 1)
+            : gr_shell_command(facts, words);
+    for (; *words; words++)
+        line = gr_refer_to_index_variable(facts, line, *words);
+    return line;
 }
 
 static const char *finish(command *line, const char *text, gr_steps *steps)
@@ -172,7 +182,7 @@ static void start_conda_command(command *line, bool removing)
     }
     add(line, gr_has_word("mamba micromamba", program.text) ? program.text : "conda");
     const char *apart = line->order.folder;
-    add_spaced(line, removing ? "remove --yes --force" : apart ? "create --yes" : "install --yes");
+    add_spaced(line, removing ? "remove --yes --force" : "install --yes");
     add_option(line, "--prefix", apart ? apart : gr_trusted_path(facts, facts->python.prefix));
 }
 
@@ -255,7 +265,8 @@ static const char *install_wheels(command *line, const gr_order *order, const ch
     start_wheel_command(line, order->only_fetches && !is_uv ? "wheel" : "install");
     add_spaced(line, skips_settings ? "--no-config" : NULL);
     add_all(line, order->requirements);
-    add_spaced(line, order->reinstall && !order->only_fetches ? "--force-reinstall" : NULL);
+    if (order->reinstall && !order->only_fetches)
+        add(line, order->overwrites && !is_uv ? "--ignore-installed" : "--force-reinstall");
     add_spaced(line, order->reinstall ? "--no-deps" : NULL);
     if (order->only_fetches)
         add_option(line, is_uv ? "--target" : "--wheel-dir", order->folder);
@@ -311,7 +322,8 @@ static const char *install_with_conda(command *line, const gr_order *order, cons
     start_conda_command(line, false);
     add_option(line, "--channel", is_pixi ? NULL : order->channel);
     add_spaced(line, order->reinstall && !is_pixi ? "--force-reinstall" : NULL);
-    add_spaced(line, order->only_fetches ? "--download-only" : NULL);
+    if (order->only_fetches)
+        add_spaced(line, order->only_plans ? "--dry-run --json" : "--download-only");
     add_all(line, order->requirements);
     return finish(line, text, steps);
 }

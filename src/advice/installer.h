@@ -6,23 +6,28 @@
 #include "advice/trust.h"
 #include "os/files.h"
 
-typedef GR_LIST(const char *) gr_words;
+typedef gr_names gr_words;
 
 /* What to install. Every word comes from the tables, or has passed a check of advice/trust.h. */
 typedef struct gr_order {
     gr_words requirements;
     const char *index, *index_name; /* of wheels; NULL for the default */
+    const char *tag;                /* the local tag of that index's wheels, or NULL */
     const char *channel;            /* set for conda packages */
-    const char *cuda;               /* the CUDA version that conda's solver must see */
+    const char *accelerator;        /* of the framework's build among them, if it is known */
+    const char *cuda;               /* that build's CUDA version, which conda's solver must see */
     const char *options;            /* pip's, spaced */
     bool reinstall;                 /* just these, even where they seem to be installed */
+    bool overwrites;                /* with `reinstall`: pip could not uninstall them first */
     bool removes;                   /* the requirements are names, which go */
     bool only_fetches;              /* get the files, and install nothing */
-    /* Where fetched wheels are kept. conda solves for an empty environment there. */
+    bool only_plans;                /* conda prints what it would do, as JSON */
+    /* Where fetched wheels are kept. For conda, a prefix to solve for instead of the real one. */
     const char *folder;
 } gr_order;
 
 bool gr_uses_conda(const gr_facts *facts);
+bool gr_uses_uv_project(const gr_facts *facts);
 bool gr_is_conda_package(const gr_package *package);
 
 /* Appends the steps that carry out `order`, and gives the command that installs. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/version.h"
+#include "formats/python/version.h"
 
 static bool holds_for_release(const gr_limit_row *limit, const char *version, const char *toolkit)
 {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "facts/frameworks.h"
+#include "formats/python/version.h"
 
 /* The installed build, as far as it may go into a command. */
 typedef struct install {
@@ -53,24 +54,23 @@ static install examine(const gr_adviser *adviser, const gr_build *build)
     return found;
 }
 
-/* A wheel from PyPI has no tag in its record, and a pin with one would fetch it all again. */
-static bool came_from_pypi(const install *found)
-{
-    const gr_package *package = gr_find_package(found->adviser->facts, found->row->distribution);
-    return found->rows->index && !found->is_conda && package && gr_known(package->version) &&
-           !gr_contains(package->version.text, "+");
-}
-
+/* The installed build from where it came: PyPI's wheel has no tag in its record, and a pin of the
+ * other form would fetch it all again. */
 static gr_order order_again(const install *found)
 {
+    gr_arena *arena = found->adviser->facts->arena;
+    const gr_package *package = gr_find_package(found->adviser->facts, found->row->distribution);
     gr_order order = {0};
-    if (came_from_pypi(found)) {
-        gr_arena *arena = found->adviser->facts->arena;
-        gr_list_push(arena, &order.requirements,
-                     gr_format(arena, "%s==%s", found->row->distribution, found->version));
-    } else {
+    if (!found->rows->index || found->is_conda || !package ||
+        !gr_is_plain_version(package->version.text)) {
         gr_order_build(found->adviser, found->rows, found->row, found->version, &order);
+        return order;
     }
+    if (gr_contains(package->version.text, "+"))
+        gr_order_from_tagged_index(found->adviser, found->rows, found->row->build, &order);
+    gr_list_push(arena, &order.requirements,
+                 gr_format(arena, "%s==%s%s%s", found->row->distribution, found->version,
+                           order.tag ? "+" : "", order.tag ? order.tag : ""));
     return order;
 }
 
@@ -149,6 +149,48 @@ void gr_advise_libraries(const gr_adviser *adviser, const gr_build *build, gr_st
         gr_add_note(adviser, steps, "Install the missing libraries where the loader looks.");
 }
 
+/* A local tag tells the framework's own index. No installer records any other. */
+static bool order_damaged(const install *found, const gr_package *package, gr_order *usual,
+                          gr_order *tagged)
+{
+    gr_arena *arena = found->adviser->facts->arena;
+    const char *version = package->version.text;
+    if (!gr_is_plain_name(package->name.text) || !gr_is_plain_version(version))
+        return false;
+    const char *tag = strchr(version, '+');
+    if (tag && (!found->rows->index || !gr_is_release(version)))
+        return false;
+    if (tag)
+        gr_order_from_tagged_index(found->adviser, found->rows, tag + 1, tagged);
+    gr_order *order = tag ? tagged : usual;
+    order->overwrites |= gr_true(package->unrecorded);
+    gr_list_push(arena, &order->requirements,
+                 gr_format(arena, "%s==%s", package->name.text, version));
+    return true;
+}
+
+void gr_advise_reinstall(const gr_adviser *adviser, const gr_build *build, gr_names packages,
+                         gr_steps *steps)
+{
+    install found = examine(adviser, build);
+    gr_order usual = {.reinstall = true}, tagged = usual;
+    bool lacks_framework = false;
+    GR_EACH (const char *, name, packages) {
+        const gr_package *package = gr_find_package(adviser->facts, *name);
+        /* With no record of its own, nothing says that its requirements were installed either. */
+        if (gr_is(build->framework, *name) && !gr_known(package->module))
+            lacks_framework = true;
+        else if (!order_damaged(&found, package, &usual, &tagged))
+            gr_add_note(
+                adviser, steps,
+                gr_format(adviser->facts->arena, "Install %s again from where you got it.", *name));
+    }
+    gr_add_install(adviser, &usual, "Install what is damaged again:", steps);
+    gr_add_install(adviser, &tagged, "Install what is damaged again, from its own index:", steps);
+    if (lacks_framework)
+        gr_advise_newest(adviser, build->framework.text, steps);
+}
+
 static const gr_release_row *release_of(const install *found)
 {
     GR_EACH (const gr_release_row, release, found->rows->releases)
@@ -167,15 +209,13 @@ void gr_advise_companions(const gr_adviser *adviser, const gr_build *build, gr_s
         return;
     }
     gr_arena *arena = adviser->facts->arena;
-    gr_order order = {0}, others = {0};
-    gr_order_build(adviser, found.rows, found.row, found.version, &order);
-    if (release) {
-        bool tagged = gr_contains(order.requirements.items ? order.requirements.items[0] : "", "+");
-        /* Without a tag the pin holds the installed build where it is, whatever its origin. */
-        if (tagged && came_from_pypi(&found))
-            order.requirements = order_again(&found).requirements;
-        gr_order_companions(adviser, release, tagged ? found.row->build : NULL, &order, &others);
-    }
+    gr_order order = order_again(&found), others = {0};
+    /* PyPI's build is on PyPI with its companions. Any other has them on its own index. */
+    if (found.rows->index && !found.is_conda && !order.tag &&
+        !(found.row->on_pypi && gr_in_range(found.row->on_pypi, found.version)))
+        gr_order_from_tagged_index(adviser, found.rows, found.row->build, &order);
+    if (release)
+        gr_order_companions(adviser, release, &order, &others);
     gr_add_install(adviser, &order,
                    gr_format(arena, "Install the versions that go with %s %s:",
                              gr_find_framework(found.rows->name)->title, found.version),
@@ -187,7 +227,7 @@ void gr_advise_one_distribution(const gr_adviser *adviser, const gr_build *build
 {
     const gr_facts *facts = adviser->facts;
     gr_choice choice = gr_choose_build(adviser, build->framework.text);
-    if (choice.outcome == GR_CHOICE_MADE) {
+    if (choice.outcome == GR_CHOICE_MADE || gr_equals(choice.cause, "package_mismatch")) {
         GR_EACH (const gr_step, step, choice.steps)
             gr_list_push(facts->arena, steps, *step);
         return;

@@ -1,6 +1,7 @@
 #include "advice/reticulate.h"
 
 #include "advice/for_r.h"
+#include "advice/secret_index.h"
 #include "base/text.h"
 
 bool gr_is_built_by_reticulate(const gr_facts *facts)
@@ -23,7 +24,10 @@ const char *gr_add_requirement(const gr_adviser *adviser, const gr_order *order,
     if (order->index && gr_variable_value(adviser->facts, "UV_TORCH_BACKEND"))
         gr_text_join(&calls, "; ", gr_r_set_variable(arena, "UV_TORCH_BACKEND", NULL));
     if (order->index)
-        gr_text_join(&calls, "; ", gr_r_set_variable(arena, "UV_INDEX", order->index));
+        gr_text_join(&calls, "; ",
+                     gr_refer_to_index_variable(adviser->facts,
+                                                gr_r_set_variable(arena, "UV_INDEX", order->index),
+                                                order->index));
     gr_text_join(
         &calls, "; ",
         gr_format(arena, "reticulate::py_require(%s)",

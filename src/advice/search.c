@@ -1,5 +1,7 @@
 #include "advice/search.h"
 
+#include <string.h>
+
 #include "base/version.h"
 #include "tables/coverage.h"
 
@@ -111,21 +113,104 @@ static const gr_release_row *newer_and_unjudged(const gr_search *in, const gr_ca
     return NULL;
 }
 
-/* The newest release wins, and within it the first build that is listed. */
+gr_conflicts gr_conflicts_of(const gr_search *in, const gr_candidate *candidate)
+{
+    gr_choice plan = {0};
+    gr_plan_install(in->adviser, candidate, &plan);
+    return gr_find_conflicts(in->adviser, plan.steps);
+}
+
+static bool is_acceptable(const gr_search *in, const gr_candidate *candidate)
+{
+    if (in->caution == GR_IGNORE_PACKAGES)
+        return true;
+    gr_conflicts conflicts = gr_conflicts_of(in, candidate);
+    return !conflicts.broken.count &&
+           !(conflicts.has_drawback && in->caution == GR_AVOID_DRAWBACKS);
+}
+
+static bool is_on_pypi(const gr_candidate *candidate)
+{
+    return candidate->framework->index && candidate->build->on_pypi &&
+           gr_in_range(candidate->build->on_pypi, candidate->release->version);
+}
+
+/* Installing it again would change nothing, unless its files are damaged or overwritten. */
+static bool is_installed(const gr_facts *facts, const gr_candidate *candidate)
+{
+    const gr_build_row *row = candidate->build;
+    const gr_build *installed = gr_find_build(facts, candidate->framework->name);
+    const gr_package *own =
+        gr_find_package(facts, gr_text_or(installed->distribution, row->distribution));
+    bool is_shared = gr_unknown(installed->distribution) && installed->distribution.source;
+    return !is_shared && !(own && gr_known(own->damage)) &&
+           gr_is(installed->accelerator, row->accelerator) &&
+           (!gr_known(installed->toolkit) || !row->toolkit ||
+            gr_same_toolkit(installed->toolkit.text, row->toolkit));
+}
+
+/* Within a release PyPI's build wins, which any mirror has, and then the first that is listed. */
+static gr_candidate best_build(const gr_search *in, const gr_release_row *release,
+                               gr_span accelerator)
+{
+    gr_candidate best = {in->rows};
+    GR_EACH (const gr_build_row, build, in->rows->builds) {
+        gr_candidate each = {in->rows, release, build, .keeps_release = in->keeps_release};
+        if ((best.build && (is_on_pypi(&best) || !is_on_pypi(&each))) ||
+            !gr_span_equals(accelerator, build->accelerator) ||
+            (release->channel ? !gr_equals(release->channel, build->channel)
+                              : build->channel != NULL) ||
+            !fits(in, release, build) ||
+            (in->keeps_release && is_installed(in->adviser->facts, &each)))
+            continue;
+        if (is_acceptable(in, &each))
+            best = each;
+    }
+    return best;
+}
+
+/* The tables list only some releases, but their builds' ranges cover those in between. This gives
+ * a row for the installed release, if it is one of those, modelled on the next newer one. */
+static const gr_release_row *installed_release(const gr_search *in, bool from_channel)
+{
+    gr_arena *arena = in->adviser->facts->arena;
+    const gr_build *installed = gr_find_build(in->adviser->facts, in->rows->name);
+    const char *text = installed ? gr_text_or(installed->version, "") : "";
+    const char *version = gr_copy_span(arena, (gr_span){text, strcspn(text, "+")});
+    if (!gr_is_version(version))
+        return NULL;
+    const gr_release_row *newer = NULL;
+    GR_EACH (const gr_release_row, release, in->rows->releases)
+        if ((release->channel != NULL) == from_channel &&
+            gr_version_compare(release->version, version) >= 0 &&
+            (!newer || gr_version_compare(release->version, newer->version) < 0))
+            newer = release;
+    if (!newer || gr_version_compare(newer->version, version) == 0)
+        return newer;
+    /* Nothing says which versions of the companions go with it. */
+    gr_release_row *row = newer->companions ? NULL : gr_arena_alloc(arena, sizeof *row);
+    if (row)
+        *row = (gr_release_row){.version = version,
+                                .channel = newer->channel,
+                                .python = "0-",
+                                .free_threaded = newer->free_threaded};
+    return row;
+}
+
 static gr_candidate newest(const gr_search *in, gr_span accelerator, bool from_channel)
 {
     gr_candidate best = {in->rows};
+    if (in->keeps_release) {
+        const gr_release_row *release = installed_release(in, from_channel);
+        return release ? best_build(in, release, accelerator) : best;
+    }
     GR_EACH (const gr_release_row, release, in->rows->releases) {
-        if ((release->channel != NULL) != from_channel)
+        if ((release->channel != NULL) != from_channel ||
+            (best.release && gr_version_compare(release->version, best.release->version) <= 0))
             continue;
-        GR_EACH (const gr_build_row, build, in->rows->builds) {
-            if (best.release && gr_version_compare(release->version, best.release->version) <= 0)
-                break;
-            if (gr_span_equals(accelerator, build->accelerator) &&
-                (from_channel ? gr_equals(release->channel, build->channel) : !build->channel) &&
-                fits(in, release, build))
-                best = (gr_candidate){in->rows, release, build};
-        }
+        gr_candidate each = best_build(in, release, accelerator);
+        if (each.build)
+            best = each;
     }
     return best;
 }
@@ -133,12 +218,18 @@ static gr_candidate newest(const gr_search *in, gr_span accelerator, bool from_c
 gr_candidate gr_best_candidate(const gr_search *in)
 {
     gr_candidate best = {0};
-    for (int from_channel = gr_uses_conda(in->adviser->facts); from_channel >= 0; from_channel--) {
+    bool uses_conda = gr_uses_conda(in->adviser->facts);
+    const gr_build *installed = gr_find_build(in->adviser->facts, in->rows->name);
+    for (int from_channel = uses_conda; from_channel >= 0; from_channel--) {
+        /* Keeping the release is not worth a change of installer. */
+        if (in->keeps_release && uses_conda && installed &&
+            gr_is(installed->installer, "conda") != from_channel)
+            continue;
         gr_span rest = gr_span_of(in->accelerators), accelerator;
         while (!best.build && gr_span_take_word(&rest, &accelerator))
             best = newest(in, accelerator, from_channel);
     }
-    if (best.build)
+    if (best.build && !best.keeps_release)
         best.unjudged = newer_and_unjudged(in, &best);
     return best;
 }

@@ -2,8 +2,16 @@
 #ifndef GR_ADVICE_SEARCH_H
 #define GR_ADVICE_SEARCH_H
 
+#include "advice/conflicts.h"
 #include "advice/install.h"
 #include "advice/target.h"
+
+/* How much regard a search has for the other installed packages; see advice/conflicts.h. */
+typedef enum gr_caution {
+    GR_IGNORE_PACKAGES,
+    GR_BREAK_NOTHING,
+    GR_AVOID_DRAWBACKS
+} gr_caution;
 
 typedef struct gr_search {
     const gr_adviser *adviser;
@@ -12,12 +20,16 @@ typedef struct gr_search {
     gr_target target;
     const char *accelerators; /* spaced, best first */
     bool allow_override;      /* of an AMD GPU's target */
+    gr_caution caution;
+    bool keeps_release; /* only the installed release will do */
 } gr_search;
 
 /* search.c */
 
 /* Its `build` is NULL if none fits. Under conda, a conda package comes before a wheel. */
 gr_candidate gr_best_candidate(const gr_search *in);
+/* What installing it would do to the other packages. */
+gr_conflicts gr_conflicts_of(const gr_search *in, const gr_candidate *candidate);
 /* The oldest driver on which `build` runs all the GPUs, or NULL if the tables do not say. */
 const char *gr_driver_needed(const gr_search *in, const gr_build_row *build);
 /* The row that lets `gfx` run a sibling's code in `build`, or NULL. */

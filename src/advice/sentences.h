@@ -37,10 +37,4 @@ const char *gr_say_update_driver(gr_arena *arena, const char *needed);
 /* "GPUREADY_PYTHON is set to /opt/python." Credentials in URLs are left out. */
 const char *gr_say_override(gr_arena *arena, const char *name, const char *value);
 
-/* `text` with "***" for the user, password, conda token and query of each URL in it. */
-const char *gr_hide_url_secrets(gr_arena *arena, const char *text);
-
-/* The same, as one printable line. */
-const char *gr_without_credentials(gr_arena *arena, const char *text);
-
 #endif

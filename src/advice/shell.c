@@ -113,6 +113,44 @@ const char *gr_shell_command(const gr_facts *facts, const char *const *words)
     return gr_text_string(&line);
 }
 
+const char *gr_shell_word(const gr_facts *facts, const char *word)
+{
+    return quoted(facts->arena, shell_of(facts), word);
+}
+
+const char *gr_shell_expansion(const gr_facts *facts, gr_expansion expansion)
+{
+    gr_arena *arena = facts->arena;
+    const char *prefix = expansion.prefix, *name = expansion.variable, *from = expansion.from,
+               *to = expansion.to;
+    switch (shell_of(facts)) {
+    case SHELL_POWERSHELL:
+        return from ? gr_format(arena, "\"%s$($env:%s.Replace('%s', '%s'))\"", prefix, name, from,
+                                to)
+                    : gr_format(arena, "\"%s$env:%s\"", prefix, name);
+    case SHELL_CMD:
+        return from ? gr_format(arena, "\"%s%%%s:%s=%s%%\"", prefix, name, from, to)
+                    : gr_format(arena, "\"%s%%%s%%\"", prefix, name);
+    case SHELL_FISH:
+        if (from)
+            return gr_format(arena, "%s(string replace '%s' %s $%s)", prefix, from, to, name);
+        break;
+    case SHELL_CSH:
+        if (from)
+            return gr_format(arena, "\"%s`printenv %s | sed 's/%s/%s/'`\"", prefix, name, from, to);
+        break;
+    case SHELL_SH:
+        /* POSIX has no ${NAME/from/to}, so the two ends of the value are cut out instead. */
+        if (from && expansion.is_at_end)
+            return gr_format(arena, "\"%s${%s%%\"%s\"}%s\"", prefix, name, from, to);
+        if (from)
+            return gr_format(arena, "\"%s${%s%%%%\"%s\"*}%s${%s#*\"%s\"}\"", prefix, name, from, to,
+                             name, from);
+        break;
+    }
+    return gr_format(arena, "\"%s$%s\"", prefix, name);
+}
+
 /* To cmd's `set`, quotes are part of the value; a caret protects any one character. */
 static const char *caret_escaped(gr_arena *arena, const char *value)
 {

@@ -24,6 +24,11 @@ bool gr_is_plain_version(const char *text)
     return is_plain(text, DIGITS, LOWER_CASE DIGITS ".+");
 }
 
+bool gr_is_plain_specifier(const char *text)
+{
+    return is_plain(text, "<>=!~", LOWER_CASE DIGITS ".+<>=!~,*");
+}
+
 const char *gr_trusted(const gr_facts *facts, const char *text)
 {
     bool usable = text && text[0] && text[0] != '-' && !gr_is_hearsay(facts) &&

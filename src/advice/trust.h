@@ -7,6 +7,7 @@
 /* Could this be a package's name or version, and nothing else? */
 bool gr_is_plain_name(const char *text);
 bool gr_is_plain_version(const char *text);
+bool gr_is_plain_specifier(const char *text);
 
 /* Each gives NULL for a stranger's text, and for what a command line could not carry. */
 const char *gr_trusted(const gr_facts *facts, const char *text);

@@ -2,7 +2,9 @@
 #include <gpuready/wheels.h>
 
 #include "advice/for_r.h"
+#include "advice/secret_index.h"
 #include "advice/sentences.h"
+#include "base/credentials.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -97,18 +99,32 @@ static void inform(gpuready_cpu_diagnosis *to, const char *text)
     say(to, GPUREADY_ADVICE_INFORMATION, text);
 }
 
+/* A password in the index's address stays in its variable. */
+static void say_command(gpuready_cpu_diagnosis *to, const situation *given, const char *command)
+{
+    gr_facts facts = {&to->arena,
+                      .system.os = gr_fact_text(given->windows ? "windows" : "linux", NULL)};
+    if (given->for_r)
+        facts.system.wording = gr_fact_text("r", NULL);
+    if (given->index)
+        gr_list_push(&to->arena, &facts.variables,
+                     (gr_variable){gr_fact_text(GR_TORCH_INDEX_VARIABLE, NULL),
+                                   gr_fact_text(given->index, NULL)});
+    say(to, GPUREADY_ADVICE_COMMAND, gr_refer_to_index_variable(&facts, command, to->index));
+}
+
 /* Unless it is named, R's Python may be one that reticulate builds with uv, and that has no pip. */
 static void say_install_in_r(gpuready_cpu_diagnosis *to, const situation *given,
                              const char *const *arguments)
 {
     gr_arena *arena = &to->arena;
     const char *python = given->python ? gr_r_string(arena, given->python) : "reticulate::py_exe()";
-    say(to, GPUREADY_ADVICE_COMMAND, gr_r_command(arena, python, arguments));
+    say_command(to, given, gr_r_command(arena, python, arguments));
     if (given->python)
         return;
     inform(to, "If reticulate builds the environment, from py_require(), do this instead, before "
                "Python starts:");
-    say(to, GPUREADY_ADVICE_COMMAND, gr_r_set_variable(arena, "UV_INDEX", to->index));
+    say_command(to, given, gr_r_set_variable(arena, "UV_INDEX", to->index));
 }
 
 /* With no version to pin, only a forced reinstall replaces the build that is there. */
@@ -128,7 +144,7 @@ static void say_install(gpuready_cpu_diagnosis *to, const situation *given, cons
     if (given->index)
         inform(to, gr_say_override(arena, "GPUREADY_TORCH_INDEX", given->index));
     inform(to, gr_format(arena, "%s from %s, the index for driver %d:", lead,
-                         gr_without_credentials(arena, to->index), given->driver));
+                         gr_presentable(arena, to->index), given->driver));
     gr_facts facts = {arena, .system.os = gr_fact_text(given->windows ? "windows" : "linux", NULL)};
     const char *words[] = {given->python ? given->python : "python",
                            "-m",
@@ -142,7 +158,7 @@ static void say_install(gpuready_cpu_diagnosis *to, const situation *given, cons
     if (given->for_r)
         say_install_in_r(to, given, words + 1);
     else
-        say(to, GPUREADY_ADVICE_COMMAND, gr_shell_command(&facts, words));
+        say_command(to, given, gr_shell_command(&facts, words));
 }
 
 static gpuready_cpu_reason diagnose(gpuready_cpu_diagnosis *to, const situation *given)

@@ -26,3 +26,9 @@ bool gr_sorted_names_hold(gr_names sorted, const char *name)
 {
     return sorted.count && bsearch(&name, sorted.items, sorted.count, sizeof name, compare);
 }
+
+void gr_add_name(gr_arena *arena, gr_names *names, const char *name)
+{
+    if (!gr_names_hold(*names, name))
+        gr_list_push(arena, names, name);
+}

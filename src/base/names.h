@@ -7,6 +7,8 @@
 typedef GR_LIST(const char *) gr_names;
 
 bool gr_names_hold(gr_names names, const char *name);
+/* Appends `name` unless the list holds it already. */
+void gr_add_name(gr_arena *arena, gr_names *names, const char *name);
 
 /* By bytes, as strcmp. */
 void gr_sort_names(gr_names *names);

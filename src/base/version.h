@@ -37,8 +37,4 @@ typedef enum gr_answer {
     GR_YES
 } gr_answer;
 
-/* Does `version` meet a Python requirement's specifier, such as ">=2.4,!=2.5.*" or "==2.4.1+cu121"?
- * The answer is GR_MAYBE where it hangs on a pre-release tag, or on an unknown local tag. */
-gr_answer gr_version_satisfies(const char *version, const char *specifier);
-
 #endif

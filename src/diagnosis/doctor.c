@@ -60,7 +60,9 @@ static gpuready_status recommend(gr_request *request, gpuready_error *err)
     GR_TRY(examine(request, PYTHON_IS_ONLY_THE_TARGET, err));
     gr_tables_complete(request->tables, facts);
     gr_apply_wording(request);
-    gr_choice choice = gr_choose_build(&(gr_adviser){facts, request->tables}, framework);
+    if (request->environment && gr_known(facts->python.interpreter))
+        gr_read_requirements(request->environment);
+    gr_choice choice = gr_choose_newest_build(&(gr_adviser){facts, request->tables}, framework);
     GR_TRY(gr_report_recommend(request->report, framework, &choice, err));
     return gr_conclude_request(request, gr_judge_choice(facts, framework, &choice), err);
 }

@@ -9,6 +9,7 @@
 #include "diagnosis/what_if.h"
 #include "os/child.h"
 #include "os/system.h"
+#include "sources/environment/privilege.h"
 #include "sources/machine/machine.h"
 #include "sources/probe/probe.h"
 
@@ -151,6 +152,8 @@ gpuready_status gr_examine_devices(gr_request *request, gr_probe_scope scope, gp
     GR_TRY(gr_apply_what_if(options, request->tables, facts, err));
 
     const gr_build *build = build_to_train(request, scope);
+    if (build && scope != GR_LIST_ONLY)
+        GR_TRY(gr_check_may_run(&host, options->values[GPUREADY_OPTION_PYTHON], facts, build, err));
     schedule plan;
     GR_TRY(make_schedule(options, build, &plan, err));
     GR_TRY(

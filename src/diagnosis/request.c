@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "facts/frameworks.h"
 #include "os/system.h"
+#include "rules/inquiry.h"
 #include "rules/old_tables.h"
 #include "rules/strict.h"
-#include "sources/environment/environment.h"
 
 gpuready_status gr_serve(gr_answerer *answer, const gpuready_options *options, const void *input,
                          gpuready_report **report, gpuready_error *err)
@@ -56,7 +56,8 @@ gpuready_status gr_examine_python(gr_request *request, const gr_host *host, gpur
         facts->python.interpreter = gr_fact_unknown(gr_copy(facts->arena, reason));
     if (reason && !python)
         return GPUREADY_OK;
-    return gr_read_environment(host, python ? gr_copy(facts->arena, python) : NULL, facts, err);
+    return gr_read_environment(host, python ? gr_copy(facts->arena, python) : NULL, facts,
+                               &request->environment, err);
 }
 
 gr_judgement gr_judge_facts(const gr_tables *tables, gr_facts *facts, const char *framework)
@@ -73,15 +74,47 @@ static bool is_strict(const gr_request *request)
     return gr_equals(request->options->values[GPUREADY_OPTION_STRICT], "yes");
 }
 
+static void add_known_finding(gr_request *request, gr_judgement *judgement)
+{
+    gr_facts *facts = &request->report->facts;
+    gr_inquiry inquiry = {.facts = facts, .arena = facts->arena};
+    const gr_finding *known = request->known;
+    gr_insert_by_rank(facts->arena, &judgement->findings,
+                      gr_conclude(&inquiry, known->cause, known->weight, "%s", known->message));
+    if (judgement->verdict == GPUREADY_READY || known->weight == GR_ERROR)
+        gr_settle_verdict(judgement);
+}
+
 gpuready_status gr_conclude_request(gr_request *request, gr_judgement judgement,
                                     gpuready_error *err)
 {
     /* Findings that were folded from nodes were made strict on each node. */
     size_t folded = request->report->nodes.count ? judgement.findings.count : 0;
     gr_warn_of_old_table_file(&request->report->facts, request->tables, &judgement);
+    if (request->known)
+        add_known_finding(request, &judgement);
     if (is_strict(request))
         gr_make_strict(&judgement, folded);
     return gr_report_conclude(request->report, judgement, err);
+}
+
+static bool proposes_package_changes(const gr_judgement *judgement)
+{
+    GR_EACH (gr_finding *const, finding, judgement->findings)
+        if (gr_changes_packages((*finding)->fix))
+            return true;
+    return false;
+}
+
+/* Reading every package's requirements is slow, and only a fix that changes packages needs them. */
+static gr_judgement judge_machine(gr_request *request)
+{
+    gr_facts *facts = &request->report->facts;
+    gr_judgement judgement = gr_judge_facts(request->tables, facts, request->framework);
+    if (!request->environment || !proposes_package_changes(&judgement))
+        return judgement;
+    gr_read_requirements(request->environment);
+    return gr_judge_facts(request->tables, facts, request->framework);
 }
 
 gpuready_status gr_judge_request(gr_request *request, gpuready_error *err)
@@ -91,8 +124,8 @@ gpuready_status gr_judge_request(gr_request *request, gpuready_error *err)
     if (is_strict(request))
         GR_EACH (gr_node, node, report->nodes)
             gr_make_node_strict(node);
-    gr_judgement judgement =
-        report->nodes.count ? gr_judge_nodes(&report->facts, report->nodes, request->framework)
-                            : gr_judge_facts(request->tables, &report->facts, request->framework);
+    gr_judgement judgement = report->nodes.count
+                                 ? gr_judge_nodes(&report->facts, report->nodes, request->framework)
+                                 : judge_machine(request);
     return gr_conclude_request(request, judgement, err);
 }

@@ -5,13 +5,16 @@
 #include "diagnosis/options.h"
 #include "os/host.h"
 #include "report/report.h"
+#include "sources/environment/environment.h"
 
 typedef struct gr_request {
     const gpuready_options *options; /* never NULL */
     const gr_tables *tables;
     gpuready_report *report;
-    const char *framework; /* the one asked about, which is static; or NULL */
-    const void *input;     /* whatever else the answerer was given */
+    const char *framework;             /* the one asked about, which is static; or NULL */
+    const void *input;                 /* whatever else the answerer was given */
+    const gr_environment *environment; /* the Python environment that was read, or NULL */
+    const gr_finding *known;           /* what the caller knows and no fact shows, or NULL */
 } gr_request;
 
 /* Fills and completes the request's report. */

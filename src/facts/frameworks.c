@@ -3,24 +3,29 @@
 #include <string.h>
 
 const gr_framework gr_frameworks[] = {
-    {"torch", "PyTorch", "-m torch.utils.collect_env", "torch pytorch"},
-    {"jax", "JAX", "-c \"import jax; jax.print_environment_info()\"", "jax", true},
+    {"torch", "PyTorch", "-m torch.utils.collect_env", "torch pytorch",
+     .shared_libraries = "cudnn cudss cusparselt nccl nvshmem", .always_brings_libraries = true},
+    {"jax", "JAX", "-c \"import jax; jax.print_environment_info()\"", "jax", true,
+     .shared_libraries = "cudnn nccl nvshmem"},
     {"tensorflow", "TensorFlow",
      "-c \"import tensorflow as tf; print(tf.__version__, "
      "tf.config.list_physical_devices('GPU'))\"",
      "tensorflow tensorflow-cpu tensorflow-gpu tensorflow-intel tensorflow-cpu-aws "
      "tensorflow-macos "
-     "tensorflow-rocm tensorflow-base tf-nightly tf-nightly-cpu tf-nightly-gpu"},
+     "tensorflow-rocm tensorflow-base tf-nightly tf-nightly-cpu tf-nightly-gpu",
+     .shared_libraries = "cudnn nccl"},
     {"xgboost", "XGBoost",
      "-c \"import xgboost; print(xgboost.__version__, xgboost.build_info())\"",
-     "xgboost xgboost-cpu xgboost-cu1* py-xgboost"},
+     "xgboost xgboost-cpu xgboost-cu1* py-xgboost", .shared_libraries = "nccl",
+     .always_brings_libraries = true},
     {"lightgbm", "LightGBM", "-m pip show lightgbm", "lightgbm"},
     {"cupy", "CuPy", "-c \"import cupy; cupy.show_config()\"",
      "cupy cupy-core cupy-cuda* cupy-rocm* amd-cupy", true},
     {"onnxruntime", "ONNX Runtime",
      "-c \"import onnxruntime as ort; print(ort.__version__, ort.get_available_providers())\"",
      "onnxruntime onnxruntime-gpu onnxruntime-directml onnxruntime-openvino onnxruntime-rocm "
-     "onnxruntime-migraphx onnxruntime-training"},
+     "onnxruntime-migraphx onnxruntime-training",
+     .shared_libraries = "cudnn"},
     {NULL},
 };
 
@@ -67,22 +72,6 @@ const gr_framework *gr_framework_of_distribution(const char *distribution)
         if (matches_any(framework->distributions, distribution))
             return framework;
     return NULL;
-}
-
-const char *gr_normalise_package_name(gr_arena *arena, gr_span name)
-{
-    char *normal = gr_arena_alloc(arena, name.length + 1);
-    if (!normal)
-        return "";
-    size_t length = 0;
-    for (size_t i = 0; i < name.length; i++) {
-        char c = name.data[i];
-        if (c != '-' && c != '_' && c != '.')
-            normal[length++] = gr_lower(c);
-        else if (!length || normal[length - 1] != '-')
-            normal[length++] = '-';
-    }
-    return normal;
 }
 
 bool gr_package_matters(const char *normalised_name)

@@ -2,7 +2,7 @@
 #ifndef GR_FACTS_FRAMEWORKS_H
 #define GR_FACTS_FRAMEWORKS_H
 
-#include "base/arena.h"
+#include "formats/python/requirement.h"
 
 typedef struct gr_framework {
     const char *name;  /* its import name, as in options and reports */
@@ -13,6 +13,10 @@ typedef struct gr_framework {
     const char *distributions;
     /* If so, its toolkit says which GPUs it can use, and no list of kernels does. */
     bool compiles_as_it_runs;
+    /* The NVIDIA libraries that its CUDA wheels bring and whose wheels for CUDA 11, 12 and 13 all
+     * install the same files; spaced. */
+    const char *shared_libraries;
+    bool always_brings_libraries; /* on Linux; otherwise only with an extra, as jax[cuda12] */
 } gr_framework;
 
 /* In the order in which one is picked to decide the verdict. Ends with a NULL name. */
@@ -21,9 +25,6 @@ extern const gr_framework gr_frameworks[];
 /* NULL if there is none. */
 const gr_framework *gr_find_framework(const char *name);
 const gr_framework *gr_framework_of_distribution(const char *distribution);
-
-/* Lower case, with "-" for each run of "-", "_" and ".", as Python's packaging rules have it. */
-const char *gr_normalise_package_name(gr_arena *arena, gr_span name);
 
 /* Sources keep only these, so that a report is short and holds no unrelated secrets. */
 bool gr_package_matters(const char *normalised_name);

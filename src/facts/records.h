@@ -27,6 +27,7 @@
     X(device_nodes, gr_device_node,    GR_DEVICE_NODE_FACTS, "") \
     X(variables,    gr_variable,       GR_VARIABLE_FACTS,    "") \
     X(packages,     gr_package,        GR_PACKAGE_FACTS,     "") \
+    X(requirements, gr_package_need,   GR_PACKAGE_NEED_FACTS, "") \
     X(builds,       gr_build,          GR_BUILD_FACTS,       "") \
     X(libraries,    gr_needed_library, GR_LIBRARY_FACTS,     "") \
     X(symptoms,     gr_symptom,        GR_SYMPTOM_FACTS,     "") \

@@ -1,11 +1,10 @@
 /* A fix's course: diagnose, fetch, change, and diagnose again. */
 #include "fix/fix.h"
 
-#include <uv.h>
-
+#include "advice/conflicts.h"
 #include "base/error.h"
 #include "diagnosis/doctor.h"
-#include "os/attached.h"
+#include "fix/review.h"
 #include "os/scratch.h"
 
 static gpuready_status copy_options(const gpuready_options *options, gpuready_options **copy,
@@ -102,79 +101,161 @@ void gpuready_fix_interrupt(gpuready_fix *fix)
     atomic_store(&fix->interrupted, true);
 }
 
-static bool make_folder(gpuready_fix *fix)
-{
-    gr_file_error error = fix->has_folder ? 0 : gr_make_scratch_folder(fix->folder);
-    fix->has_folder = !error;
-    if (error)
-        fix->reason =
-            gr_format(&fix->arena, "Cannot make %s: %s.", fix->folder, uv_strerror(error));
-    return !error;
-}
-
 /* False, with the reason set, unless the action ran and succeeded. */
 static bool run(gpuready_fix *fix, gr_action *action, int output)
 {
-    if (!make_folder(fix))
+    if (!gr_prepare_folder(fix))
         return false;
     if (!atomic_load(&fix->interrupted)) {
         if (!action->order->only_fetches)
             fix->state = GPUREADY_FIX_CHANGING;
-        gr_child child = {action->command};
-        /* python -m looks for modules in the folder where it starts. */
-        const char *folder = gr_equals(child.command.arguments[1], "-m") ? fix->folder : NULL;
-        gr_run_attached(&fix->arena, action->program, folder, &child, output, &fix->interrupted);
-        fix->arena.exhausted |= child.end == GR_CHILD_NOT_STARTED && child.code == UV_ENOMEM;
-        action->ending = gr_describe_child_end(&fix->arena, &child);
-        if (child.end == GR_CHILD_EXITED && child.code == 0)
+        if (gr_run_action(fix, action, output))
             return true;
     }
-    fix->reason = atomic_load(&fix->interrupted)
-                      ? "The fix was interrupted."
-                      : gr_format(&fix->arena, "%s %s.",
-                                  action->order->only_fetches
-                                      ? "The new build cannot be had: the command that fetches it"
-                                      : "The fix failed: its last command",
-                                  action->ending);
+    if (atomic_load(&fix->interrupted))
+        fix->reason = "The fix was interrupted.";
+    else if (!action->order->only_fetches)
+        fix->reason =
+            gr_format(&fix->arena, "The fix failed: its last command %s.", action->ending);
+    else if (fix->pinned_for)
+        fix->reason = gr_format(&fix->arena,
+                                "No way was found to fetch the new build and keep the other "
+                                "packages working: %s. " GR_SAY_MAKE_ROOM,
+                                fix->pinned_for);
+    else
+        fix->reason =
+            gr_format(&fix->arena, "The new build cannot be had: the command that fetches it %s.",
+                      action->ending);
     return false;
 }
 
-static bool is_found_again(const gpuready_fix *fix)
+/* True if the installer is to try again, with more requirements than before. */
+static bool add_pins(gpuready_fix *fix, const gr_review *review)
 {
-    GR_EACH (gr_finding *const, finding, fix->after->judgement.findings)
-        if ((*finding)->weight == GR_ERROR && (*finding)->cause == fix->finding->cause)
+    size_t count = fix->pins.count;
+    GR_EACH (const char *, pin, review->pins)
+        gr_add_name(&fix->arena, &fix->pins, *pin);
+    if (fix->pins.count == count)
+        return false;
+    const char *harms = gr_list_clauses(&fix->arena, review->harms);
+    fix->pinned_for =
+        fix->pinned_for ? gr_format(&fix->arena, "%s; %s", fix->pinned_for, harms) : harms;
+    return true;
+}
+
+/* Decides, from all that has been fetched or planned so far, whether to go on. */
+static gpuready_fix_state review(gpuready_fix *fix, bool has_fetched_all)
+{
+    gr_wheels fetched = {0};
+    if (has_fetched_all && !gr_read_fetched_wheels(fix, &fetched))
+        return GPUREADY_FIX_UNCHANGED;
+    gr_review review = gr_review_change(fix, fetched);
+    if (add_pins(fix, &review)) {
+        gr_plan_fetches_again(fix);
+        return GPUREADY_FIX_PLANNED;
+    }
+    if (review.harms.count) {
+        fix->reason = gr_format(&fix->arena, "The fix would do harm: %s.%s",
+                                gr_list_clauses(&fix->arena, review.harms),
+                                review.is_wrong_build ? "" : " " GR_SAY_MAKE_ROOM);
+        return GPUREADY_FIX_UNCHANGED;
+    }
+    if (!has_fetched_all)
+        return GPUREADY_FIX_PLANNED;
+    fix->leftovers = review.leftovers;
+    fix->touched = review.touched;
+    gr_plan_changes_again(fix);
+    if (!fix->reason)
+        fix->reason = gr_object_to_actions(fix);
+    return !fix->reason && gr_foresee_way_back(fix) ? GPUREADY_FIX_FETCHED : GPUREADY_FIX_UNCHANGED;
+}
+
+static bool is_reported(const gpuready_report *report, const gr_finding *finding, gr_weight least)
+{
+    GR_EACH (gr_finding *const, each, report->judgement.findings)
+        if ((*each)->cause == finding->cause && (*each)->weight >= least &&
+            (!(*each)->framework || !finding->framework ||
+             gr_equals((*each)->framework, finding->framework)))
             return true;
     return false;
+}
+
+/* Faults of the other frameworks are only warnings, and would not show in the verdict. */
+static void list_new_faults(gpuready_fix *fix, gr_names *clauses)
+{
+    const gr_judgement *judgement = &fix->after->judgement;
+    GR_EACH (gr_finding *const, each, judgement->findings)
+        if ((*each)->framework && !gr_equals((*each)->framework, judgement->framework) &&
+            (*each)->weight >= GR_WARNING && gr_cause_area((*each)->cause) == GR_BUILD &&
+            !is_reported(fix->before, *each, GR_NOTE))
+            gr_list_push(&fix->arena, clauses, gr_copy(&fix->arena, (*each)->message));
+}
+
+/* The input is a finding that the diagnosis cannot make by itself. */
+static gpuready_status diagnose_knowing(gr_request *request, gpuready_error *err)
+{
+    request->known = request->input;
+    return gr_diagnose(request, err);
+}
+
+static gpuready_status diagnose_again(gpuready_fix *fix, const gr_finding *known,
+                                      gpuready_error *err)
+{
+    gpuready_report *report;
+    GR_TRY(gr_serve(diagnose_knowing, fix->options, known, &report, err));
+    gpuready_report_destroy(fix->after);
+    fix->after = report;
+    return GPUREADY_OK;
 }
 
 static gpuready_status conclude(gpuready_fix *fix, bool completed, gpuready_error *err)
 {
+    static const gr_finding unfinished = {
+        .cause = GR_CAUSE_UNKNOWN,
+        .weight = GR_WARNING,
+        .message = "the fix did not finish, so a package may be only partly installed"};
     fix->state = GPUREADY_FIX_FAILED;
     gr_inventory now;
-    gpuready_status status =
-        gr_take_inventory(&fix->host, fix->facts.python.interpreter.text, &now, err);
+    gpuready_status status = gr_take_inventory(&fix->host, &fix->facts.system,
+                                               fix->facts.python.interpreter.text, &now, err);
     if (status != GPUREADY_OK) {
         fix->has_folder = false; /* the way back that was foreseen may need a file there */
         return status;
     }
-    gr_settle_way_back(fix, &now, completed);
-    GR_TRY(gr_serve(gr_diagnose, fix->options, NULL, &fix->after, err));
-    if (completed)
-        fix->state = is_found_again(fix) ? GPUREADY_FIX_NO_HELP : GPUREADY_FIX_DONE;
-    return GPUREADY_OK;
+    gr_settle_way_back(fix, &now);
+    GR_TRY(diagnose_again(fix, completed ? NULL : &unfinished, err));
+    if (!completed)
+        return GPUREADY_OK;
+
+    gr_names harms = gr_list_broken_requirements(fix, &now);
+    list_new_faults(fix, &harms);
+    if (!harms.count) {
+        fix->state = is_reported(fix->after, fix->finding, GR_ERROR) ? GPUREADY_FIX_NO_HELP
+                                                                     : GPUREADY_FIX_DONE;
+        return GPUREADY_OK;
+    }
+    const char *clauses = gr_list_clauses(&fix->arena, harms);
+    fix->has_done_harm = true;
+    fix->reason = gr_format(&fix->arena, "The installer broke other packages: %s.", clauses);
+    return diagnose_again(
+        fix,
+        &(gr_finding){.cause = GR_CAUSE_PACKAGE_MISMATCH, .weight = GR_ERROR, .message = clauses},
+        err);
 }
 
 static gpuready_status advance(gpuready_fix *fix, int output, gpuready_error *err)
 {
-    bool succeeded = run(fix, &fix->actions.items[fix->next++], output);
+    gr_action *action = &fix->actions.items[fix->next++];
+    bool succeeded = run(fix, action, output);
     if (fix->state == GPUREADY_FIX_CHANGING)
         return succeeded && fix->next < fix->actions.count ? GPUREADY_OK
                                                            : conclude(fix, succeeded, err);
-    if (succeeded && fix->actions.items[fix->next].order->only_fetches)
-        return GPUREADY_OK;
     fix->way_back.count = 0;
-    fix->state =
-        succeeded && gr_foresee_way_back(fix) ? GPUREADY_FIX_FETCHED : GPUREADY_FIX_UNCHANGED;
+    bool has_fetched_all = succeeded && !fix->actions.items[fix->next].order->only_fetches;
+    if (!succeeded)
+        fix->state = GPUREADY_FIX_UNCHANGED;
+    else if (has_fetched_all || action->order->only_plans)
+        fix->state = review(fix, has_fetched_all);
     return GPUREADY_OK;
 }
 

@@ -7,6 +7,7 @@
 #include <gpuready/fix.h>
 
 #include "advice/installer.h"
+#include "fix/conda_plan.h"
 #include "os/child.h"
 #include "report/report.h"
 #include "sources/environment/inventory.h"
@@ -36,14 +37,37 @@ struct gpuready_fix {
     gr_steps notes; /* what the actions leave to the user */
     gr_steps way_back;
 
-    gr_inventory inventory; /* from before any change */
-    const char *folder;     /* for fetched files */
+    gr_inventory inventory;      /* from before any change */
+    gr_conda_changes conda_plan; /* what conda's solver would do */
+    gr_words pins;               /* added to the install, to keep other packages working */
+    const char *pinned_for;      /* what would break without them, as clauses */
+    gr_words leftovers;          /* wheels that must go too, as the fetched files showed */
+    gr_words touched;            /* the distributions whose files the change will touch */
+    gr_words overwritten;        /* those of them that some other one had overwritten before */
+
+    const char *folder;       /* temporary, and private */
+    const char *wheel_folder; /* in that one, for fetched wheels */
     bool has_folder;
+    bool has_done_harm; /* every command succeeded, and yet another package is broken */
     atomic_bool interrupted;
 };
 
 /* Sets the state from the first diagnosis, and with it the actions or the reason. */
 gpuready_status gr_plan_fix(gpuready_fix *fix, gpuready_error *err);
+
+/* Replaces the actions that have not run, after the pins or the leftovers have changed. */
+void gr_plan_fetches_again(gpuready_fix *fix);
+void gr_plan_changes_again(gpuready_fix *fix);
+
+/* Makes the temporary folder and what the fetches need in it. False, with the reason set, if not.
+ */
+bool gr_prepare_folder(gpuready_fix *fix);
+
+/* Sets the action's ending. True if it succeeded. */
+bool gr_run_action(gpuready_fix *fix, gr_action *action, int output);
+
+/* False, with the reason set, if they cannot be read. */
+bool gr_read_fetched_wheels(gpuready_fix *fix, gr_wheels *fetched);
 
 /* Each gives a sentence on why no program should make the change, or NULL. */
 const char *gr_object_to_environment(const gpuready_fix *fix);
@@ -54,6 +78,6 @@ const char *gr_object_to_actions(const gpuready_fix *fix);
 bool gr_foresee_way_back(gpuready_fix *fix);
 
 /* Sets it anew from what is installed when the change has ended. */
-void gr_settle_way_back(gpuready_fix *fix, const gr_inventory *now, bool completed);
+void gr_settle_way_back(gpuready_fix *fix, const gr_inventory *now);
 
 #endif

@@ -1,6 +1,7 @@
 /* What a fix must leave to the user. */
 #include "fix/fix.h"
 #include "fix/redirection.h"
+#include "os/owner.h"
 #include "os/scratch.h"
 
 static bool holds(const gpuready_fix *fix, const char *folder, const char *name)
@@ -66,6 +67,12 @@ const char *gr_object_to_environment(const gpuready_fix *fix)
                          tool, tool);
     if (belongs_to_system(python))
         return "The system manages this Python. Make a virtual environment, and install there.";
+    /* Files that root installs would belong to root, and their owner could not change them. */
+    const char *owner =
+        gr_is_superuser() ? gr_other_owner(facts->arena, python->prefix.text) : NULL;
+    if (owner)
+        return gr_format(facts->arena, "This environment belongs to %s. Run the fix as that user.",
+                         gr_printable(facts->arena, owner));
     if (!gr_true(python->packages_listed))
         return "Not every installed package could be read, so there would be no sure way back.";
     if (gr_uses_conda(facts) && !gr_is(python->kind, "conda"))

@@ -6,13 +6,16 @@
 #include "fix/fix.h"
 #include "os/scratch.h"
 
-/* One finding only: the steps of the next were chosen for packages that will be gone. */
+/* One finding only: the steps of the next were chosen for packages that will be gone. A package
+ * that is half installed comes first, since pip may be unable to replace it. */
 static const gr_finding *first_package_fault(const gr_judgement *judgement)
 {
+    const gr_finding *first = NULL;
     GR_EACH (gr_finding *const, finding, judgement->findings)
-        if ((*finding)->weight == GR_ERROR && gr_changes_packages((*finding)->fix))
-            return *finding;
-    return NULL;
+        if ((*finding)->weight == GR_ERROR && gr_changes_packages((*finding)->fix) &&
+            (!first || (*finding)->cause == GR_CAUSE_HALF_INSTALLED))
+            first = *finding;
+    return first;
 }
 
 /* Does the work of a leading `env NAME=value` or `env -u NAME`, which not every system has. */
@@ -58,58 +61,115 @@ static void add_order(gpuready_fix *fix, const gr_order *order, const char *text
             add_action(fix, step);
 }
 
-static bool removes_conda_packages(const gr_finding *finding)
+static gr_names conda_removals(gpuready_fix *fix)
 {
-    GR_EACH (const gr_step, step, finding->fix)
-        if (step->order && step->order->removes && step->order->channel)
-            return true;
-    return false;
-}
-
-/* What is yet to be removed may rule out the new build, so conda must solve without it. */
-static void solve_apart(gpuready_fix *fix, gr_order *order)
-{
-    gr_words requirements = {0};
-    GR_EACH (const char *, requirement, order->requirements)
-        gr_list_push(&fix->arena, &requirements, *requirement);
-    if (gr_known(fix->facts.python.version))
-        gr_list_push(&fix->arena, &requirements,
-                     gr_format(&fix->arena, "python=%s", fix->facts.python.version.text));
-    order->requirements = requirements;
-    order->folder = gr_path_join(&fix->arena, fix->folder, "conda");
-}
-
-static void add_fetch(gpuready_fix *fix, gr_order order)
-{
-    order.only_fetches = true;
-    if (!order.channel)
-        order.folder = fix->folder;
-    else if (removes_conda_packages(fix->finding))
-        solve_apart(fix, &order);
-    add_order(fix, &order, "Fetch the new files, changing nothing yet:");
-}
-
-static void add_actions(gpuready_fix *fix)
-{
+    gr_names names = {0};
     GR_EACH (const gr_step, step, fix->finding->fix)
-        if (step->order && !step->order->removes)
-            add_fetch(fix, *step->order);
+        if (step->order && step->order->removes && step->order->channel)
+            GR_EACH (const char *, name, step->order->requirements)
+                gr_list_push(&fix->arena, &names, *name);
+    return names;
+}
+
+/* What is yet to be removed may rule out the new build, so conda solves for a copy of the
+ * environment's records that lacks it. */
+static const char *conda_copy(gpuready_fix *fix)
+{
+    return conda_removals(fix).count ? gr_path_join(&fix->arena, fix->folder, "conda") : NULL;
+}
+
+bool gr_prepare_folder(gpuready_fix *fix)
+{
+    if (fix->has_folder)
+        return true;
+    gr_file_error error = gr_make_scratch_folder(fix->folder);
+    fix->has_folder = !error;
+    if (!error && conda_copy(fix))
+        error =
+            gr_copy_conda_records(&fix->host.files, &fix->inventory, fix->facts.python.prefix.text,
+                                  conda_removals(fix), conda_copy(fix));
+    if (error)
+        fix->reason =
+            gr_format(&fix->arena, "Cannot prepare %s: %s.", fix->folder, uv_strerror(error));
+    return !error;
+}
+
+/* The step's order with the pins, where it installs dependencies at all. */
+static gr_order order_of(gpuready_fix *fix, const gr_step *step)
+{
+    gr_order order = *step->order;
+    order.requirements.capacity = order.requirements.count; /* so that the step's list is copied */
+    if (!order.reinstall || order.channel)
+        GR_EACH (const char *, pin, fix->pins)
+            gr_add_name(&fix->arena, &order.requirements, *pin);
+    order.folder = order.channel ? NULL : fix->wheel_folder;
+    return order;
+}
+
+static void add_fetches(gpuready_fix *fix)
+{
     GR_EACH (const gr_step, step, fix->finding->fix) {
-        if (!step->order) {
-            gr_list_push(&fix->arena, &fix->notes, *step);
-        } else if (step->order->removes || step->order->channel) {
+        if (!step->order || step->order->removes)
+            continue;
+        gr_order order = order_of(fix, step);
+        order.only_fetches = true;
+        if (order.channel) {
+            order.folder = conda_copy(fix);
+            gr_order planning = order;
+            planning.only_plans = true;
+            add_order(fix, &planning, "Ask the solver what it would change:");
+        }
+        add_order(fix, &order, "Fetch the new files, changing nothing yet:");
+    }
+}
+
+static void add_changes(gpuready_fix *fix)
+{
+    gr_steps removal = {0};
+    gr_add_wheel_removal(&fix->adviser, fix->leftovers,
+                         "Remove what the new files would overwrite:", &removal);
+    GR_EACH (const gr_step, step, removal)
+        add_action(fix, step);
+    GR_EACH (const gr_step, step, fix->finding->fix) {
+        if (step->order && step->order->removes) {
             add_action(fix, step);
-        } else {
-            gr_order order = *step->order;
-            order.folder = fix->folder;
+        } else if (step->order) {
+            gr_order order = order_of(fix, step);
             add_order(fix, &order, step->text);
         }
     }
 }
 
+void gr_plan_changes_again(gpuready_fix *fix)
+{
+    /* The caller may still hold a step, so the list is copied instead of overwritten. */
+    fix->actions.count = fix->actions.capacity = fix->next;
+    add_changes(fix);
+}
+
+void gr_plan_fetches_again(gpuready_fix *fix)
+{
+    gr_remove_tree(fix->wheel_folder);
+    fix->conda_plan.count = 0;
+    fix->actions.count = fix->actions.capacity = fix->next;
+    add_fetches(fix);
+    add_changes(fix);
+}
+
+/* The sentence that names the packages in the way, if that is why there is no command. */
+static const char *reason_for_no_command(gpuready_fix *fix)
+{
+    GR_EACH (gr_finding *const, finding, fix->before->judgement.findings)
+        GR_EACH (const gr_step, step, (*finding)->fix)
+            if ((*finding)->weight == GR_ERROR && step->is_refusal)
+                return step->text;
+    return "No package command would mend this, so the steps above are yours.";
+}
+
 static gpuready_status plan_actions(gpuready_fix *fix, gpuready_error *err)
 {
-    GR_TRY(gr_take_inventory(&fix->host, fix->facts.python.interpreter.text, &fix->inventory, err));
+    GR_TRY(gr_take_inventory(&fix->host, &fix->facts.system, fix->facts.python.interpreter.text,
+                             &fix->inventory, err));
     gr_file_error error = gr_name_scratch_folder(&fix->arena, "gpuready-fix", &fix->folder);
     if (error)
         return gr_fail(err, GPUREADY_ERR_SYSTEM, "cannot name a temporary folder: %s",
@@ -118,7 +178,12 @@ static gpuready_status plan_actions(gpuready_fix *fix, gpuready_error *err)
     if (!gr_equals(gr_printable(&fix->arena, fix->folder), fix->folder))
         return gr_fail(err, GPUREADY_ERR_ARGUMENT,
                        "the temporary folder's path cannot be shown in a command");
-    add_actions(fix);
+    fix->wheel_folder = gr_path_join(&fix->arena, fix->folder, "wheels");
+    add_fetches(fix);
+    add_changes(fix);
+    GR_EACH (const gr_step, step, fix->finding->fix)
+        if (!step->order)
+            gr_list_push(&fix->arena, &fix->notes, *step);
     if (!fix->reason)
         fix->reason = gr_object_to_actions(fix);
     return GPUREADY_OK;
@@ -132,9 +197,7 @@ gpuready_status gr_plan_fix(gpuready_fix *fix, gpuready_error *err)
         return GPUREADY_OK;
     }
     fix->finding = first_package_fault(judgement);
-    fix->reason = fix->finding
-                      ? gr_object_to_environment(fix)
-                      : "No package command would mend this, so the steps above are yours.";
+    fix->reason = fix->finding ? gr_object_to_environment(fix) : reason_for_no_command(fix);
     if (!fix->reason)
         GR_TRY(plan_actions(fix, err));
     fix->state = fix->reason ? GPUREADY_FIX_BY_HAND : GPUREADY_FIX_PLANNED;

@@ -1,4 +1,5 @@
 /* A fix in words and in JSON. */
+#include "base/credentials.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "fix/fix.h"
@@ -15,7 +16,8 @@ static bool leaves_a_command(const gpuready_fix *fix)
 
 static const char *summary(gr_arena *arena, const gpuready_fix *fix)
 {
-    const char *reason = fix->reason ? fix->reason : "The fix could not be finished.";
+    const char *reason =
+        fix->reason ? gr_presentable(arena, fix->reason) : "The fix could not be finished.";
     const char *cause = fix->finding ? gr_cause_code(fix->finding->cause) : NULL;
     bool is_ready = gpuready_report_verdict(gpuready_fix_report(fix)) == GPUREADY_READY;
     switch (fix->state) {
@@ -31,7 +33,9 @@ static const char *summary(gr_arena *arena, const gpuready_fix *fix)
     case GPUREADY_FIX_UNCHANGED:
         return gr_format(arena, "%s The environment is as it was.", reason);
     case GPUREADY_FIX_FAILED:
-        return gr_format(arena, "%s The environment may be half changed.", reason);
+        return gr_format(arena, "%s %s", reason,
+                         fix->has_done_harm ? "Go back with the commands above."
+                                            : "The environment may be half changed.");
     case GPUREADY_FIX_NO_HELP:
         return gr_format(
             arena, "The fix did not help: every command ran, and %s is found again.%s", cause,
@@ -47,7 +51,7 @@ static const char *summary(gr_arena *arena, const gpuready_fix *fix)
 
 static void write_step(gr_text *text, const char *sentence, const char *command)
 {
-    gr_text_format(text, "%s\n", gr_printable(text->arena, sentence));
+    gr_text_format(text, "%s\n", gr_presentable(text->arena, sentence));
     if (command)
         gr_text_format(text, "  %s\n", command);
 }
@@ -63,7 +67,7 @@ static void write_steps(gr_text *text, const char *heading, gr_steps steps)
 static void write_fault(gr_text *text, const char *heading, const gr_finding *finding)
 {
     gr_text_format(text, "%s (%s): %s%s\n", heading, gr_cause_code(finding->cause),
-                   gr_printable(text->arena, finding->message),
+                   gr_presentable(text->arena, finding->message),
                    gr_span_ends_with(gr_span_of(finding->message), ".") ? "" : ".");
 }
 
@@ -74,6 +78,9 @@ static void write_plan(gr_text *text, const gpuready_fix *fix)
                    fix->facts.python.prefix.text);
     GR_EACH (const gr_action, action, fix->actions)
         write_step(text, action->shown.text, action->shown.command);
+    gr_text_add(text, "\nBefore it changes anything, it checks what was fetched against your other "
+                      "packages. It then stops, holds a dependency back, or removes a library of "
+                      "the old build, if it must.\n");
     write_steps(text, "Mind these too, since the fix changes no variable or driver:", fix->notes);
     GR_EACH (gr_finding *const, other, fix->before->judgement.findings)
         if (*other != fix->finding && (*other)->weight == GR_ERROR)
@@ -92,24 +99,40 @@ static void write_outcome(gr_text *text, const gpuready_fix *fix, const char *re
     gr_text_format(text, "%s%s\n", text->length > 1 ? "\n" : "", summary(text->arena, fix));
 }
 
+static void write_adjustments(gr_text *text, const gpuready_fix *fix)
+{
+    if (fix->pinned_for)
+        gr_text_format(text, "\nThe install was narrowed, because %s.\n",
+                       gr_presentable(text->arena, fix->pinned_for));
+    gr_text names = {text->arena};
+    GR_EACH (const char *, name, fix->leftovers)
+        gr_text_join(&names, ", ", *name);
+    if (names.length)
+        gr_text_format(text,
+                       "\nThese go first, because the new files would overwrite theirs: %s.\n",
+                       gr_text_string(&names));
+}
+
 static void write_text(gr_text *text, const gpuready_fix *fix, const char *report)
 {
-    if (fix->state == GPUREADY_FIX_PLANNED)
+    if (fix->state == GPUREADY_FIX_PLANNED) {
         write_plan(text, fix);
-    else if (gpuready_fix_next(fix))
+    } else if (gpuready_fix_next(fix)) {
+        write_adjustments(text, fix);
         write_steps(
             text, "Everything is fetched. To go back, however far the change gets:", fix->way_back);
-    else
+    } else {
         write_outcome(text, fix, report);
+    }
 }
 
 static json_t *steps_to_json(gr_arena *arena, gr_steps steps)
 {
     json_t *list = json_array();
     GR_EACH (const gr_step, step, steps)
-        list =
-            gr_json_appended(list, json_pack("{s:s, s:s?}", "text", gr_printable(arena, step->text),
-                                             "command", step->command));
+        list = gr_json_appended(list,
+                                json_pack("{s:s, s:s?}", "text", gr_presentable(arena, step->text),
+                                          "command", step->command));
     return list;
 }
 

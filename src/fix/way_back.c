@@ -1,59 +1,17 @@
 /* Commands that put an environment's earlier packages back, from any state that a fix can leave. */
 #include <string.h>
 
+#include "advice/conflicts.h"
 #include "advice/install.h"
+#include "base/credentials.h"
 #include "base/text.h"
 #include "fix/fix.h"
+#include "fix/shared_files.h"
 #include "os/replace.h"
-
-static void note_name(gr_arena *arena, gr_words *names, const char *name)
-{
-    GR_EACH (const char *, known, *names)
-        if (gr_equals(*known, name))
-            return;
-    gr_list_push(arena, names, name);
-}
-
-/* Without its extras and its version. */
-static const char *name_in(gr_arena *arena, const char *requirement)
-{
-    return gr_copy_span(arena, (gr_span){requirement, strcspn(requirement, "[<>=")});
-}
-
-static bool is_ordered(const gpuready_fix *fix, const char *name)
-{
-    GR_EACH (const gr_action, action, fix->actions)
-        GR_EACH (const char *, requirement, action->order->requirements)
-            if (!action->order->channel && gr_equals(name_in(fix->facts.arena, *requirement), name))
-                return true;
-    return false;
-}
-
-/* These can change and keep their version. */
-static void note_replaced(gpuready_fix *fix, gr_words *names)
-{
-    GR_EACH (const gr_action, action, fix->actions)
-        if (!action->order->channel && (action->order->removes || action->order->reinstall))
-            GR_EACH (const char *, requirement, action->order->requirements)
-                note_name(&fix->arena, names, name_in(&fix->arena, *requirement));
-}
 
 static bool differs(const gr_wheel *old, const gr_wheel *new)
 {
     return !old || old->by_conda || !gr_equals(old->version, new->version);
-}
-
-static void note_fetched(gpuready_fix *fix, gr_words *names)
-{
-    gr_wheels fetched = {0};
-    gr_list_wheels(&fix->host.files, fix->folder, &fetched);
-    GR_EACH (const gr_wheel, wheel, fetched) {
-        const gr_wheel *old = gr_find_wheel(fix->inventory.wheels, wheel->name);
-        /* A dependency is fetched even where the one installed will do, and the way back must not
-         * then remove conda's. */
-        if (differs(old, wheel) && (!old || !old->by_conda || is_ordered(fix, wheel->name)))
-            note_name(&fix->arena, names, wheel->name);
-    }
 }
 
 static void note_differences(gpuready_fix *fix, gr_wheels now, gr_words *names)
@@ -61,16 +19,16 @@ static void note_differences(gpuready_fix *fix, gr_wheels now, gr_words *names)
     GR_EACH (const gr_wheel, wheel, now)
         if (!wheel->by_conda && wheel == gr_find_wheel(now, wheel->name) &&
             differs(gr_find_wheel(fix->inventory.wheels, wheel->name), wheel))
-            note_name(&fix->arena, names, wheel->name);
+            gr_add_name(&fix->arena, names, wheel->name);
     GR_EACH (const gr_wheel, old, fix->inventory.wheels) {
         const gr_wheel *wheel = gr_find_wheel(now, old->name);
         if (!old->by_conda && (!wheel || wheel->by_conda))
-            note_name(&fix->arena, names, old->name);
+            gr_add_name(&fix->arena, names, old->name);
     }
 }
 
 /* No installer records an index. A local tag tells PyTorch's, which also has its own Tritons. */
-static const char *index_of(const gpuready_fix *fix, const gr_wheel *wheel)
+static const char *index_tag_of(const gpuready_fix *fix, const gr_wheel *wheel)
 {
     if (gr_contains(wheel->name, "triton"))
         wheel = gr_find_wheel(fix->inventory.wheels, "torch");
@@ -81,32 +39,64 @@ static const char *index_of(const gpuready_fix *fix, const gr_wheel *wheel)
     if (!tag || !(gr_equals(tag, "+cpu") || gr_equals(tag, "+xpu") || gr_starts_with(tag, "+cu") ||
                   gr_starts_with(tag, "+rocm")))
         return NULL;
-    const gr_build_row row = {.build = tag + 1};
-    return gr_index_of(&fix->adviser, gr_tables_framework(fix->adviser.tables, "torch"), &row);
+    return tag + 1;
 }
 
-static bool can_be_ordered(const gpuready_fix *fix, const gr_wheel *wheel)
+/* The path of a file: URL, with each %20 and the like turned back into its byte. */
+static const char *path_in_url(gr_arena *arena, gr_span rest)
 {
-    return !wheel->from_no_index && gr_is_plain_name(wheel->name) &&
-           gr_is_plain_version(wheel->version) &&
-           (!gr_contains(wheel->version, "+") || index_of(fix, wheel));
+    gr_text path = {arena};
+    int64_t byte;
+    if (rest.length > 2 && rest.data[2] == ':') /* /C:/wheels */
+        rest = gr_span_skip(rest, 1);
+    while (rest.length) {
+        bool is_escape = rest.length >= 3 && rest.data[0] == '%' &&
+                         gr_parse_number((gr_span){rest.data + 1, 2}, 16, &byte);
+        gr_text_format(&path, "%c", is_escape ? (char)byte : rest.data[0]);
+        rest = gr_span_skip(rest, is_escape ? 3 : 1);
+    }
+    return gr_text_string(&path);
+}
+
+/* The wheel file that it was installed from, if that can be had again and shown. */
+static const char *url_of(gpuready_fix *fix, const gr_wheel *wheel)
+{
+    const char *url = gr_trusted(&fix->facts, wheel->url);
+    gr_span path = gr_span_of(url);
+    if (!gr_span_ends_with(path, ".whl") || !gr_equals(gr_hide_credentials(&fix->arena, url), url))
+        return NULL;
+    if (!gr_span_take_prefix(&path, "file://"))
+        return gr_starts_with(url, "https://") || gr_starts_with(url, "http://") ? url : NULL;
+    return gr_files_exist(&fix->host.files, path_in_url(&fix->arena, path)) ? url : NULL;
+}
+
+/* What would install it again, or NULL if nothing is known to. */
+static const char *requirement_for(gpuready_fix *fix, const gr_wheel *wheel)
+{
+    if (wheel->from_no_index)
+        return url_of(fix, wheel);
+    if (!gr_is_plain_name(wheel->name) || !gr_is_plain_version(wheel->version) ||
+        (gr_contains(wheel->version, "+") && !index_tag_of(fix, wheel)))
+        return NULL;
+    return gr_format(&fix->arena, "%s==%s", wheel->name, wheel->version);
 }
 
 typedef GR_LIST(gr_order) orders;
 
 static void order_again(gpuready_fix *fix, const gr_wheel *wheel, orders *by_index)
 {
-    const char *index = index_of(fix, wheel);
+    const char *tag = wheel->from_no_index ? NULL : index_tag_of(fix, wheel);
     gr_order *order = NULL;
     GR_EACH (gr_order, each, *by_index)
-        if (each->index == index || gr_equals(each->index, index))
+        if (each->tag == tag || gr_equals(each->tag, tag))
             order = each;
     if (!order && !(order = gr_list_add(&fix->arena, by_index)))
         return;
-    order->index = index;
+    if (tag)
+        gr_order_from_tagged_index(&fix->adviser, gr_tables_framework(fix->adviser.tables, "torch"),
+                                   tag, order);
     order->reinstall = true;
-    gr_list_push(&fix->arena, &order->requirements,
-                 gr_format(&fix->arena, "%s==%s", wheel->name, wheel->version));
+    gr_list_push(&fix->arena, &order->requirements, requirement_for(fix, wheel));
 }
 
 static bool runs_conda(const gpuready_fix *fix)
@@ -150,7 +140,8 @@ static conda_undoing compare_pins(gpuready_fix *fix, gr_names now)
     conda_undoing conda = {0};
     GR_EACH (const char *, pin, now)
         if (!holds_pin(fix->inventory.conda_pins, *pin, strcspn(*pin, "=") + 1))
-            gr_list_push(&fix->arena, &conda.added, name_in(&fix->arena, *pin));
+            gr_list_push(&fix->arena, &conda.added,
+                         gr_copy_span(&fix->arena, (gr_span){*pin, strcspn(*pin, "=")}));
     GR_EACH (const char *, pin, fix->inventory.conda_pins)
         if (!holds_pin(now, *pin, strlen(*pin) + 1))
             gr_list_push(&fix->arena, &conda.earlier, *pin);
@@ -174,23 +165,50 @@ static bool save_pins(gpuready_fix *fix, conda_undoing *conda)
     return true;
 }
 
-static void set_way_back(gpuready_fix *fix, gr_words names, conda_undoing conda)
+/* The build of conda's that holds the wheel's files, as NAME=VERSION=BUILD, or NULL. */
+static const char *conda_pin_of(gpuready_fix *fix, const gr_wheel *wheel)
+{
+    for (size_t i = 0; wheel->by_conda && i < fix->inventory.conda_pins.count; i++)
+        if (gr_equals(gr_python_name_of(&fix->arena, fix->inventory.conda_packages.items[i].name),
+                      wheel->name))
+            return fix->inventory.conda_pins.items[i];
+    return NULL;
+}
+
+static bool is_removed_by_conda(const gpuready_fix *fix, const char *pin)
+{
+    GR_EACH (const gr_action, action, fix->actions)
+        if (action->order->channel && action->order->removes)
+            GR_EACH (const char *, name, action->order->requirements)
+                if (gr_starts_with(pin, *name) && pin[strlen(*name)] == '=')
+                    return true;
+    return false;
+}
+
+/* Gives the distributions that no command would bring back. */
+static gr_names set_way_back(gpuready_fix *fix, gr_words names, conda_undoing conda)
 {
     gr_arena *arena = &fix->arena;
-    gr_words added = {0};
-    orders by_index = {0};
-    gr_text others = {arena};
+    gr_words added = {0}, conda_files = {0};
+    orders first = {0}, last = {0};
+    gr_names lost = {0};
     GR_EACH (const char *, name, names) {
         const gr_wheel *old = gr_find_wheel(fix->inventory.wheels, *name);
-        bool is_new = !old || old->by_conda;
-        if (is_new && gr_is_plain_name(*name))
+        const char *pin = old ? conda_pin_of(fix, old) : NULL;
+        if ((!old || pin) && gr_is_plain_name(*name))
             gr_list_push(arena, &added, *name);
-        if (!is_new && can_be_ordered(fix, old))
-            order_again(fix, old, &by_index);
-        else if (old && !(old->by_conda && runs_conda(fix) && is_ordered(fix, *name)))
-            gr_text_join(&others, ", ",
-                         gr_format(arena, "%s %s%s", old->name, old->version,
-                                   old->by_conda ? " (conda's, with --force-reinstall)" : ""));
+        /* conda still lists a package whose files pip has replaced. */
+        if (pin && !is_removed_by_conda(fix, pin))
+            gr_list_push(arena, &conda_files, pin);
+        if (!old || pin)
+            continue;
+        gr_wheel wheel = *old;
+        wheel.from_no_index &= !wheel.by_conda; /* conda's recipes install from a folder */
+        /* Of two distributions that share files, the one installed last has them. */
+        if (requirement_for(fix, &wheel))
+            order_again(fix, &wheel, gr_names_hold(fix->overwritten, *name) ? &first : &last);
+        else
+            gr_list_push(arena, &lost, gr_format(arena, "%s %s", old->name, old->version));
     }
 
     gr_steps steps = {0};
@@ -199,35 +217,46 @@ static void set_way_back(gpuready_fix *fix, gr_words names, conda_undoing conda)
     gr_add_conda_removal(&fix->adviser, conda.added, "Remove what conda added:", &steps);
     gr_add_conda_restoration(&fix->adviser, conda.earlier, fix->inventory.channels,
                              "Put back conda's earlier builds:", &steps);
-    add_installs(fix, by_index, &steps);
-    if (others.length)
+    if (conda_files.count)
+        gr_list_push(arena, &conda_files, "--force-reinstall");
+    gr_add_conda_restoration(&fix->adviser, conda_files, fix->inventory.channels,
+                             "Put back the files of conda's that were replaced:", &steps);
+    add_installs(fix, first, &steps);
+    add_installs(fix, last, &steps);
+    if (lost.count)
         gr_add_note(&fix->adviser, &steps,
-                    gr_format(arena,
-                              "If they have changed, reinstall these from where you got them: %s.",
-                              gr_text_string(&others)));
+                    gr_format(arena, "Reinstall these from where you got them: %s.",
+                              gr_list_clauses(arena, lost)));
     if (!arena->exhausted)
         fix->way_back = steps;
+    return lost;
 }
 
 bool gr_foresee_way_back(gpuready_fix *fix)
 {
-    gr_words names = {0};
     conda_undoing conda = {0};
     if (runs_conda(fix) && !save_pins(fix, &conda))
         return false;
-    note_replaced(fix, &names);
-    note_fetched(fix, &names);
-    set_way_back(fix, names, conda);
-    return true;
+    GR_EACH (const gr_wheel, wheel, fix->inventory.wheels)
+        if (gr_names_hold(fix->touched, wheel->name) && gr_is_overwritten(&fix->host.files, wheel))
+            gr_list_push(&fix->arena, &fix->overwritten, wheel->name);
+    gr_names lost = set_way_back(fix, fix->touched, conda);
+    if (!lost.count)
+        return true;
+    fix->way_back.count = 0;
+    fix->reason =
+        gr_format(&fix->arena,
+                  "There would be no way back, since no index is known to have these again: %s. "
+                  "If you can do without them, run the commands that gpuready doctor prints.",
+                  gr_list_clauses(&fix->arena, lost));
+    return false;
 }
 
-void gr_settle_way_back(gpuready_fix *fix, const gr_inventory *now, bool completed)
+void gr_settle_way_back(gpuready_fix *fix, const gr_inventory *now)
 {
-    gr_words names = {0};
-    note_replaced(fix, &names);
-    /* A command that was cut short may have damaged a package whose record is still there. */
-    if (!completed)
-        note_fetched(fix, &names);
+    /* A package can change and keep its version, or be damaged and keep its record. */
+    gr_words names = fix->touched;
+    names.capacity = names.count;
     note_differences(fix, now->wheels, &names);
     set_way_back(fix, names, compare_pins(fix, now->conda_pins));
 }

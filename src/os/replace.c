@@ -80,7 +80,7 @@ bool gr_names_descriptor(gr_arena *arena, const char *path)
     return find_destination(arena, path).descriptor >= 0;
 }
 
-static gr_file_error write_all(uv_file file, gr_span content)
+gr_file_error gr_write_all(int file, gr_span content)
 {
     while (content.length) {
         uv_fs_t request;
@@ -131,7 +131,7 @@ static gr_file_error write_in_place(const replacement *job, const char *path)
     uv_file file = open_to_write(path);
     if (file < 0)
         return file;
-    gr_file_error error = write_all(file, job->content);
+    gr_file_error error = gr_write_all(file, job->content);
     if (!error && is_regular(&job->to))
         error = gr_end_request(
             &request, uv_fs_ftruncate(NULL, &request, file, (int64_t)job->content.length, NULL));
@@ -166,7 +166,7 @@ static gr_file_error write_and_rename(replacement *job)
 
     gr_file_error error = copy_permissions(&job->to, file);
     if (!error)
-        error = write_all(file, job->content);
+        error = gr_write_all(file, job->content);
     if (!error)
         error = gr_end_request(&request, uv_fs_fsync(NULL, &request, file, NULL));
     error = close_after(error, file);
@@ -205,7 +205,7 @@ static gr_file_error write_to(replacement *job, const char *path)
         return to->error;
     /* Opening it anew would start at the top of a file that the shell is appending to. */
     if (to->descriptor >= 0)
-        return write_all(to->descriptor, job->content);
+        return gr_write_all(to->descriptor, job->content);
     /* A signal that ended the process midway would leave a temporary or half-written file. */
     if (to->error || is_regular(to))
         return gr_without_signals(write_regular_file, job);

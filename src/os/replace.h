@@ -4,7 +4,7 @@
 
 #include <gpuready/base.h>
 
-#include "base/arena.h"
+#include "os/files.h"
 
 /* Makes `content` the file that `path` leads to. Links, the mode and the owner stay as they are,
  * and a new file is readable by all.
@@ -14,6 +14,9 @@
  * the file is overwritten in place. /dev/stdout, /dev/fd/N, a terminal and a FIFO are written to as
  * streams; a FIFO has five seconds to get a reader. */
 gpuready_status gr_replace_file(const char *path, gr_span content, gpuready_error *err);
+
+/* To an open descriptor. */
+gr_file_error gr_write_all(int file, gr_span content);
 
 /* Do both paths lead to one regular file, which need not exist yet? */
 bool gr_is_same_file(gr_arena *arena, const char *one, const char *other);

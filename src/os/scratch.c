@@ -25,6 +25,22 @@ gr_file_error gr_make_scratch_folder(const char *path)
     return gr_end_request(&request, uv_fs_mkdir(NULL, &request, path, 0700, NULL));
 }
 
+gr_file_error gr_create_scratch_file(const char *path, gr_file *file)
+{
+    uv_fs_t request;
+    int flags = UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL;
+    *file =
+        (gr_file){gr_end_request(&request, uv_fs_open(NULL, &request, path, flags, 0600, NULL))};
+    return GR_MIN(file->descriptor, 0);
+}
+
+gr_file_error gr_copy_file(const char *from, const char *to)
+{
+    uv_fs_t request;
+    return gr_end_request(&request,
+                          uv_fs_copyfile(NULL, &request, from, to, UV_FS_COPYFILE_EXCL, NULL));
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than a path is long */
 void gr_remove_tree(const char *path)
 {

@@ -19,7 +19,7 @@ extern const char gr_cause_pages[];
 /* A folder's name may have blanks, which is certain only where the path goes on after it. */
 #define FOLDER                                                                                     \
     "(?:" IN_NAME "++(?: [(\\w\\x80-\\xff]" IN_NAME "*+\\)?){1,3}(?=" SLASH "[^\"])|" IN_NAME "++" \
-                                                                                              ")"
+    ")"
 #define HOST "[[:alnum:]][\\w-]*+(?:\\[[\\d,-]+\\])?"
 #define DOMAIN "(?:\\.[[:alnum:]][\\w-]*+)*+"
 

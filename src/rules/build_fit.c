@@ -57,7 +57,9 @@ static void suggest_closing_the_gap(gr_inquiry *inquiry, gr_finding *finding, co
     gr_cite(finding, &inquiry->facts->nvidia.cuda_version);
     gr_choice choice = gr_choose_build(&inquiry->adviser, build->framework.text);
     bool can_update = gr_suggest_driver(inquiry, finding, needed_driver);
-    if (can_update && (choice.outcome != GR_CHOICE_MADE || finding->weight != GR_ERROR))
+    bool has_build =
+        choice.outcome == GR_CHOICE_MADE || gr_equals(choice.cause, "package_mismatch");
+    if (can_update && (!has_build || finding->weight != GR_ERROR))
         return;
     if (can_update)
         gr_suggest(finding, NULL, "To keep this driver, change the build instead.");

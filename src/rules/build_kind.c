@@ -1,4 +1,5 @@
 /* Was the framework built for a GPU, of this vendor, on this system, and is it let use one? */
+#include "advice/installer.h"
 #include "advice/sentences.h"
 #include "rules/build_fit.h"
 #include "rules/rules.h"
@@ -37,10 +38,24 @@ void gr_suggest_opencl_runtime(const gr_inquiry *inquiry, gr_finding *finding)
                    "Install your GPU vendor's OpenCL runtime, then check with:");
 }
 
+static void judge_condas_opencl_loader(gr_inquiry *inquiry, const gr_build *build)
+{
+    gr_finding *finding = gr_conclude(
+        inquiry, GR_CAUSE_NO_OPENCL_PLATFORM, GR_ERROR,
+        "%s reaches the GPU through conda's OpenCL loader, which does not see the system's drivers",
+        gr_build_title(inquiry->facts, build));
+    gr_cite(finding, &build->own_opencl);
+    gr_order order = {.channel = "conda-forge"};
+    gr_list_push(inquiry->arena, &order.requirements, "ocl-icd-system");
+    gr_add_install(&inquiry->adviser, &order, "Let it see them:", &finding->fix);
+}
+
 static void judge_opencl_platform(gr_inquiry *inquiry, const gr_build *build)
 {
     const gr_fact *platforms = &inquiry->facts->system.opencl_platforms;
-    if (!gr_false(*platforms) && !gr_absent(*platforms))
+    if (gr_false(build->own_opencl))
+        judge_condas_opencl_loader(inquiry, build);
+    if (gr_true(build->own_opencl) || (!gr_false(*platforms) && !gr_absent(*platforms)))
         return;
     gr_finding *finding =
         gr_conclude(inquiry, GR_CAUSE_NO_OPENCL_PLATFORM, GR_ERROR,

@@ -34,6 +34,7 @@ static const struct {
     {GR_CAUSE_DRIVER_TOO_OLD, GR_CAUSE_PTX_TOO_NEW},
     /* No driver gives a build kernels that it lacks, and the build that has them asks for less. */
     {GR_CAUSE_GPU_TOO_OLD, GR_CAUSE_DRIVER_TOO_OLD},
+    {GR_CAUSE_HALF_INSTALLED, GR_CAUSE_NOT_INSTALLED},
     {GR_CAUSE_LIBRARY_CONFLICT, GR_CAUSE_MISSING_LIBRARY},
     {GR_CAUSE_PACKAGE_CONFLICT, GR_CAUSE_CPU_BUILD},
 };

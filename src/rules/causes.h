@@ -55,6 +55,7 @@ typedef enum gr_area {
     X(GPU_TOO_OLD,          "gpu_too_old",          GR_BUILD) \
     X(GFX_UNSUPPORTED,      "gfx_unsupported",      GR_BUILD) \
     X(PTX_TOO_NEW,          "ptx_too_new",          GR_BUILD) \
+    X(HALF_INSTALLED,       "half_installed",       GR_BUILD) \
     X(MISSING_LIBRARY,      "missing_library",      GR_BUILD) \
     X(LIBRARY_CONFLICT,     "library_conflict",     GR_BUILD) \
     X(PACKAGE_MISMATCH,     "package_mismatch",     GR_BUILD) \

@@ -267,9 +267,9 @@ static void judge_each_amd_gpu(gr_inquiry *inquiry)
         if (!gr_is(gpu->vendor, "amd") || !gr_absent(gpu->kernel_driver) || gr_true(gpu->lost) ||
             gr_known(gpu->device_node) || !has_running_twin(facts, gpu))
             continue;
-        gr_finding *finding = gr_conclude(
-            inquiry, GR_CAUSE_DRIVER_NOT_LOADED, is_missed(inquiry, gpu) ? GR_ERROR : GR_WARNING,
-            "amdgpu is not running %s", gr_gpu_title(facts, gpu));
+        gr_finding *finding = gr_conclude(inquiry, GR_CAUSE_DRIVER_NOT_LOADED,
+                                          is_missed(inquiry, gpu) ? GR_ERROR : GR_WARNING,
+                                          "amdgpu is not running %s", gr_gpu_title(facts, gpu));
         gr_cite(finding, &gpu->kernel_driver);
         gr_suggest_kernel_log(finding);
     }

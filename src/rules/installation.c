@@ -1,5 +1,8 @@
 /* Is the framework installed whole: its libraries, its companions, and one copy of its files? */
+#include <string.h>
+
 #include "base/text.h"
+#include "formats/python/version.h"
 #include "os/files.h"
 #include "rules/rules.h"
 
@@ -105,6 +108,7 @@ static void judge_out_of_reach(gr_inquiry *inquiry, const gr_build *build)
         is_out_of_reach);
     if (!finding)
         return;
+    finding->is_doubt = !gr_true(build->sees_gpu);
     finding->message =
         gr_format(inquiry->arena, "%s, installed where it does not look%s", finding->message,
                   is_programs_job ? ": it stays on the CPU unless the program first calls "
@@ -193,13 +197,27 @@ static const char *build_clash(gr_arena *arena, const gr_build *build, const gr_
     return NULL;
 }
 
+/* A framework's own version differs from its package's in the local tag, a paste may leave that tag
+ * out, and a build from source calls itself a pre-release. None of that is a mismatch. */
+static bool is_surely_unmet(gr_arena *arena, const char *version, const char *specifier)
+{
+    gr_package_version parts;
+    if (gr_version_satisfies(version, specifier) != GR_NO ||
+        !gr_parse_package_version(gr_span_of(version), &parts))
+        return false;
+    const char *release = gr_copy_span(arena, parts.release), *tag = strchr(specifier, '+');
+    if (tag && !parts.local.length)
+        specifier = gr_copy_span(arena, (gr_span){specifier, (size_t)(tag - specifier)});
+    return gr_version_satisfies(release, specifier) == GR_NO;
+}
+
 static void judge_companion(gr_inquiry *inquiry, const gr_build *build, const gr_package *companion)
 {
     const gr_fact *anchor = anchor_version(inquiry->facts, build, companion);
     if (!anchor)
         return;
     bool unmet = gr_known(companion->requires) &&
-                 gr_version_satisfies(anchor->text, companion->requires.text) == GR_NO;
+                 is_surely_unmet(inquiry->arena, anchor->text, companion->requires.text);
     const char *clash =
         unmet ? gr_format(inquiry->arena, "needs %s%s, not %s", companion->companion.text,
                           companion->requires.text, anchor->text)

@@ -1,5 +1,6 @@
 #include "rules/judge.h"
 
+#include "advice/conflicts.h"
 #include "facts/frameworks.h"
 #include "facts/symptoms.h"
 #include "rules/rules.h"
@@ -163,8 +164,11 @@ gr_judgement gr_judge(const gr_facts *facts, const gr_tables *tables, const char
     for (const gr_framework *each = gr_frameworks; each->name && inquiry.vendor && is_usable;
          each++)
         judge_framework(&inquiry, each);
+    gr_judge_integrity(&inquiry, framework);
     judge_symptoms(&inquiry);
     weigh_findings(&inquiry);
+    GR_EACH (gr_finding *const, finding, inquiry.findings)
+        (*finding)->fix = gr_withhold_harmful_steps(&inquiry.adviser, (*finding)->fix);
 
     gr_judgement judgement = {.verdict = GPUREADY_NOT_READY, .framework = inquiry.framework};
     if (!inquiry.findings.count || inquiry.findings.items[0]->weight != GR_ERROR) {

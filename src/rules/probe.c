@@ -5,10 +5,10 @@
 
 typedef struct tally {
     size_t chosen, tried, passed, gpus_that_work;
-    bool any_cuda;    /* among the chosen */
+    bool any_cuda;     /* among the chosen */
     bool any_unplaced; /* a chosen GPU does not say which of the machine's it is */
-    bool only_cpus;   /* some were chosen, and none is a GPU */
-    bool only_listed; /* nothing was to be run */
+    bool only_cpus;    /* some were chosen, and none is a GPU */
+    bool only_listed;  /* nothing was to be run */
 } tally;
 
 static bool did_the_work(const gr_listed_device *device)

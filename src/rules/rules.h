@@ -2,6 +2,7 @@
 #ifndef GR_RULES_RULES_H
 #define GR_RULES_RULES_H
 
+#include "facts/frameworks.h"
 #include "rules/inquiry.h"
 #include "rules/situation.h"
 
@@ -17,6 +18,9 @@ bool gr_judge_build_kind(gr_inquiry *inquiry, const gr_build *build);
 void gr_judge_build_fit(gr_inquiry *inquiry, const gr_build *build);
 void gr_judge_libraries(gr_inquiry *inquiry, const gr_build *build);
 void gr_judge_packages(gr_inquiry *inquiry, const gr_build *build);
+
+/* About half-installed packages, after the builds. `asked` is the user's framework, or NULL. */
+void gr_judge_integrity(gr_inquiry *inquiry, const char *asked);
 
 /* About what programs said, in a paste or a log. These come last, and add what the facts alone did
  * not show. A message that is often only a consequence gives no more than a probable cause. */

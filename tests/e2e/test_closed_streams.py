@@ -53,7 +53,8 @@ def test_every_call_of_the_library_works(run, build_dir, tmp_path, closed):
     ],
 )
 def test_the_command_gives_its_verdict_if_it_can(run, build_dir, closed, words, usual):
-    assert run(closed, build_dir / "gpuready", *words.split()) == (2 if 1 in closed else usual)
+    cannot_report = 1 in closed or (2 in closed and words.startswith("fix"))  # nor show its plan
+    assert run(closed, build_dir / "gpuready", *words.split()) == (2 if cannot_report else usual)
 
 
 def test_a_closed_input_is_unreadable(run, build_dir):

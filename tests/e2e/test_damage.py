@@ -55,13 +55,11 @@ def test_a_file_is_lost_only_if_it_was_installed(env, doctor):
     assert doctor()["verdict"] == "ready"
 
 
-@pytest.mark.parametrize("content", ["", "__version__ = '2.14.1+cu130'\ncuda = '13", None])
+@pytest.mark.parametrize("content", ["", "__version__ = '2.14.1+cu130'\ncuda = '13"])
 def test_an_unreadable_version_file_decides_nothing(env, doctor, content):
     env.torch("2.14.1+cu130")
     path = env.site / "torch/version.py"
-    path.unlink()
-    if content is not None:
-        write(path, content)
+    write(path, content)
     report = doctor()
     assert report["verdict"] == "undecided" and str(path) in report["findings"][0]["message"]
 
@@ -69,7 +67,7 @@ def test_an_unreadable_version_file_decides_nothing(env, doctor, content):
 def test_metadata_without_files_is_not_ready(env, doctor):
     env.distribution("xgboost", "3.2.0", {"xgboost/__init__.py": ""})
     (env.site / "xgboost/__init__.py").unlink()
-    assert doctor()["verdict"] == "undecided"
+    assert doctor()["cause"] == "half_installed"
 
 
 def test_a_bare_description_is_completed_from_the_tables(gpuready, tmp_path):

@@ -39,6 +39,7 @@ OPTIONS_OF_OTHER_PROGRAMS = {
     "--gpus-per-task",
     "--exclude",
     "--gres",
+    "--download-only",
     "--no-config",
     "--nv",
 }

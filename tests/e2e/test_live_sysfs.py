@@ -67,7 +67,8 @@ def rocm_opencl(gpuready, fakes, pocl, build_dir):
     """The environment for two GPUs of ROCm's OpenCL."""
     layer = build_dir / "fakes/rocm-opencl/librocm-layer.so"
     env = pocl | fakes("rocm-opencl") | {"OPENCL_LAYERS": layer}
-    if not statuses(gpuready("list", "--json", "--backend", "opencl", env=env).report):
+    devices = gpuready("list", "--json", "--backend", "opencl", env=env).report["devices"]
+    if not any(each["gpu"] for each in devices):
         pytest.skip("this OpenCL loader takes no layers")
     return env
 

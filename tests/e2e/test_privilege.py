@@ -67,10 +67,13 @@ def test_reading_anothers_venv_is_allowed(gpuready, make, ran, tmp_path):
 @pytest.mark.parametrize("way", ["VIRTUAL_ENV", "PATH", "pixi", "shim"])
 def test_however_it_was_found(gpuready, make, ran, tmp_path, way):
     env = make(tmp_path / (".pixi/envs/default" if way == "pixi" else "theirs"))
+    if way == "shim":
+        program(env.python.resolve())  # a shim is followed only to a binary
     give_away(env.prefix)
     program(tmp_path / "pyenv/shims/python", "#!/bin/sh\n")
     (tmp_path / "pyenv/versions").mkdir()
-    write(tmp_path / ".python-version", "../../theirs")
+    (tmp_path / "pyenv/versions/theirs").symlink_to(env.prefix)
+    write(tmp_path / ".python-version", "theirs")
     variables = {
         "VIRTUAL_ENV": {"VIRTUAL_ENV": env.prefix},
         "PATH": {"PATH": env.prefix / "bin"},

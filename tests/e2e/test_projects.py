@@ -182,9 +182,14 @@ def test_a_recommendation_is_for_the_project_from_the_start(gpuready, tmp_path, 
 def test_working_gpus_do_not_make_an_unmade_project_ready(gpuready, fakes, tmp_path):
     write(tmp_path / "pixi.toml")
     result = gpuready(
-        "doctor", "--probe", "--json", env=fakes("cuda", "nvml", gpus=[{"memory_mib": 256, "memory_clock_mhz": 1, "memory_bus_bits": 8}])
+        "doctor",
+        "--probe",
+        "--json",
+        env=fakes(
+            "cuda", "nvml", gpus=[{"memory_mib": 256, "memory_clock_mhz": 1, "memory_bus_bits": 8}]
+        ),
     )
-    assert [device["status"] for device in result.report["devices"]] == ["pass"]
+    assert [device["status"] for device in result.report["devices"] if device["gpu"]] == ["pass"]
     assert result.returncode == 3
 
 

@@ -30,7 +30,6 @@ def recommend(gpuready):
         ("535", ["A100-SXM4-80GB"], "2.14.1", "cu126"),
         ("470", ["Tesla K80"], "2.7.1", "cu118"),
         ("580", ["V100"], "2.14.1", "cu126"),
-        ("580", ["rtx4090"], "2.16.0", "cu132"),
         ("none", ["gfx1100"], "2.14.1", "rocm7.2"),
     ],
 )
@@ -40,6 +39,14 @@ def test_newest_build(recommend, driver, gpus, version, build):
     assert (result.returncode, report["version"], report["build"]) == (0, version, build)
     assert report["index_url"] == f"https://download.pytorch.org/whl/{build}"
     assert f'"torch=={version}+{build}"' in report["command"]
+
+
+def test_pypis_own_build_comes_from_the_usual_index(recommend):
+    report = recommend(
+        "580", ["rtx4090"], env={"PIP_INDEX_URL": "https://mirror.example/pypi"}
+    ).report
+    assert (report["version"], report["build"], report["index_url"]) == ("2.16.0", "cu132", None)
+    assert report["command"].endswith(' install "torch==2.16.0"')
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,11 @@ TEXTS = recordings.names("nvidia_gpu_exporter/*.txt")
 ALL = recordings.names("*/*.xml") + TEXTS
 H100, T4 = "k8s-test-infra/qx-h100.xml", "k8s-test-infra/qx-t4.xml"
 # The first lists no process, but its memory is nine tenths full and it is at work.
-WITH_A_JOB = {"telegraf/rtx-3080-v13.xml", "telegraf/tesla-t4.xml", "telegraf/rtx-4000-sff-ada-v13.xml"}
+WITH_A_JOB = {
+    "telegraf/rtx-3080-v13.xml",
+    "telegraf/tesla-t4.xml",
+    "telegraf/rtx-4000-sff-ada-v13.xml",
+}
 FULL = ("probe", "--duration", "0.3", "--timeout", "60")
 
 

@@ -149,6 +149,17 @@ class Seeds:
         yield "[[a.'b']]\nc = {d = [0x1, -1.5e3, inf, true]} # e\nf = 1979-05-27T07:32:00Z\n"
         yield 'a = """\\\n  \\u00e9""""\n"é".b = \'\'\'\n\'\'\'\r\n'
 
+    def python(self):
+        yield (
+            "Name: a_b\nVersion: 1!2.0rc1.post2.dev3+cu128\nProvides-Extra: cuda\n"
+            "Requires-Dist: Torch[x] (>=2,!=2.5.*) ; (os_name=='nt' or '3' in python_version)\n"
+            'Requires-Dist: b @ https://example.org/b.whl ; extra == "cuda"\n'
+        )
+        yield "numpy~=1.26\n\n[gpu:sys_platform == 'linux']\ntorch===2.7.0\n"
+        yield "pytorch >=2.5,<2.6|2.7.* cuda*\npytorch=2.5.1=cpu*\n2.7.0+cu128\n"
+        yield 'a/b.so.1,sha256=x,12\n"a,b.py",,\n'
+        yield '{"success": true, "actions": {"LINK": [{"name": "a", "version": "1"}], "UNLINK": []}}'
+
     def values(self):
         arguments = [
             ["2.5.1+cu121\n>=2.4,!=2.5.*,<3", "2.4.1rc1\n~=2.4", "580.95.05\n===525"],

@@ -1,5 +1,6 @@
 """Package indexes and a conda channel of tiny packages, and a server for them on loopback."""
 
+import base64
 import contextlib
 import functools
 import hashlib
@@ -9,6 +10,13 @@ import json
 import tarfile
 import threading
 import zipfile
+
+
+def record_line(file):
+    path, content = file
+    content = content if isinstance(content, bytes) else content.encode()
+    digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=")
+    return f"{path},sha256={digest.decode()},{len(content)}\n"
 
 
 def publish(index, name, version, files, requires=""):
@@ -21,7 +29,7 @@ def publish(index, name, version, files, requires=""):
         f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{requires}",
         f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
     }
-    files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{info}/RECORD"])
+    files[f"{info}/RECORD"] = "".join(map(record_line, files.items())) + f"{info}/RECORD,,\n"
     with zipfile.ZipFile(folder / f"{stem}-py3-none-any.whl", "w") as wheel:
         for path, text in files.items():
             wheel.writestr(path, text)

@@ -11,7 +11,6 @@ import xml.etree.ElementTree as ET
 from pathlib import Path
 
 import pytest
-
 from support.machines import KFD_NODES, RENDER, USER
 
 FOLDER = Path(__file__).resolve().parents[3] / "shared/recordings"
@@ -120,7 +119,9 @@ def processes(gpu, instance=None):
 
 
 def uncorrectable_errors(gpu):
-    counters = gpu.findall("ecc_errors/volatile/*") + gpu.findall("ecc_errors/volatile/double_bit/total")
+    counters = gpu.findall("ecc_errors/volatile/*") + gpu.findall(
+        "ecc_errors/volatile/double_bit/total"
+    )
     counts = [number(each, ".") for each in counters if re.search("uncorrectable|total", each.tag)]
     return sum(filter(None, counts)) if any(count is not None for count in counts) else None
 
@@ -135,7 +136,9 @@ def clock_reasons(gpu):
 def identity(gpu):
     name = word(gpu, "product_name")
     model = f"{name} {word(gpu, 'product_architecture')}"
-    device = re.fullmatch(r"(?:0x)?(\w{4})10DE", word(gpu, "pci/pci_device_id", "pci/device_id") or "")
+    device = re.fullmatch(
+        r"(?:0x)?(\w{4})10DE", word(gpu, "pci/pci_device_id", "pci/device_id") or ""
+    )
     return {
         "name": name,
         "uuid": word(gpu, "uuid", "gpu_uuid"),
@@ -150,10 +153,16 @@ def health(gpu):
     return {
         "ecc_uncorrected": uncorrectable_errors(gpu),
         "remapped_corrected": number(gpu, rows + "remapped_row_corr", rows + "correctable_error"),
-        "remapped_uncorrected": number(gpu, rows + "remapped_row_unc", rows + "uncorrectable_error"),
+        "remapped_uncorrected": number(
+            gpu, rows + "remapped_row_unc", rows + "uncorrectable_error"
+        ),
         "remap_pending": FLAGS[word(gpu, rows + "remapped_row_pending", rows + "pending")],
-        "remap_failed": FLAGS[word(gpu, rows + "remapped_row_failure", rows + "remapping_failure_occurred")],
-        "retire_pending": FLAGS[word(gpu, pages + "retirement", pages + "blacklist", pages + "page_blacklist")],
+        "remap_failed": FLAGS[
+            word(gpu, rows + "remapped_row_failure", rows + "remapping_failure_occurred")
+        ],
+        "retire_pending": FLAGS[
+            word(gpu, pages + "retirement", pages + "blacklist", pages + "page_blacklist")
+        ],
         "fields": {"230": {None: None, **RECOVERY_ACTIONS}[word(gpu, "gpu_recovery_action")]},
         "fabric_state": FABRIC_STATES[word(gpu, "fabric/state")],
         "fabric_status": FABRIC_STATUSES[word(gpu, "fabric/status")],

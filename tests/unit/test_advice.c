@@ -123,7 +123,7 @@ TEST(repairs_keep_the_release)
     gr_advise_libraries(&(gr_adviser){&facts, tables}, build, &steps);
     gr_advise_companions(&(gr_adviser){&facts, tables}, build, &steps);
     assert_contains(spell(steps), "pip install \"torch==2.4.1\"\n");
-    assert_contains(spell(steps), "\"torch==2.4.1\" \"torchvision==0.19.1+cu121\" --index-url");
+    assert_contains(spell(steps), "\"torch==2.4.1\" \"torchvision==0.19.1\"\n");
 }
 
 TEST(a_strangers_text_stays_out_of_commands)

@@ -16,33 +16,6 @@ TEST(versions_compare_as_numbers)
     assert_false(gr_is_version(NULL));
 }
 
-TEST(specifiers_follow_pythons_rules)
-{
-    static const struct {
-        const char *version, *specifier;
-        gr_answer answer;
-    } cases[] = {
-        {"2.4.1+cu121", "==2.4.1", GR_YES},
-        {"2.4.0+cu121", "==2.4.1", GR_NO},
-        {"2.4.1+cu121", "==2.4.1+cu124", GR_NO},
-        {"2.4.1", "==2.4.1+cu121", GR_MAYBE},
-        {"2.16.0+cu132", ">=2.14.0", GR_YES},
-        {"2.13.0", ">=2.14.0", GR_NO},
-        {"2.5.3", ">=2.4, !=2.5.*", GR_NO},
-        {"2.6", ">=2.4,!=2.5.*,<3", GR_YES},
-        {"2.9.1", "~=2.9.0", GR_YES},
-        {"2.10.0", "~=2.9.0", GR_NO},
-        {"2.6.0.dev20250101", ">=2.6.0", GR_MAYBE},
-        {"2.6.0.dev20250101", "==2.6.0.dev20250102", GR_NO},
-        {"2.6.0", "", GR_YES},
-        {"2.6.0", "@ file:///somewhere", GR_MAYBE},
-        {"unknown", "==2.6.0", GR_MAYBE},
-    };
-    for (size_t i = 0; i < GR_COUNT(cases); i++)
-        if (gr_version_satisfies(cases[i].version, cases[i].specifier) != cases[i].answer)
-            fail_msg("%s against %s", cases[i].version, cases[i].specifier);
-}
-
 TEST(fields_keep_their_empty_ones)
 {
     gr_arena arena = {0};
@@ -93,7 +66,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(versions_compare_as_numbers),
-        cmocka_unit_test(specifiers_follow_pythons_rules),
         cmocka_unit_test(fields_keep_their_empty_ones),
         cmocka_unit_test(only_harmless_text_is_printable),
         cmocka_unit_test(an_arena_remembers_running_out),

@@ -31,7 +31,8 @@ TEST(the_users_own_packages_count_on_windows)
     gr_host host;
     gr_inventory inventory;
     assert_ok(gr_host_open(&host, &arena, root, NULL));
-    assert_ok(gr_take_inventory(&host, "C:\\Python312\\python.exe", &inventory, NULL));
+    assert_ok(
+        gr_take_inventory(&host, &(gr_system){0}, "C:\\Python312\\python.exe", &inventory, NULL));
     gr_remove_tree(root);
     const gr_wheel *torch = gr_find_wheel(inventory.wheels, "torch");
     assert_non_null(torch);

@@ -1,4 +1,5 @@
-/* Facts about a Python environment: its interpreter, packages and variables. See facts/records.h. */
+/* Facts about a Python environment: its interpreter, packages and variables. See facts/records.h.
+ */
 #ifndef GR_FACTS_RECORDS_ENVIRONMENT_H
 #define GR_FACTS_RECORDS_ENVIRONMENT_H
 
@@ -37,7 +38,21 @@
     X(companion,   TEXT, "companion of") /* the package that it is built against: torch, jaxlib */ \
     X(requires,    TEXT, "requires")    /* of that package, a specifier: "==2.4.1" */ \
     X(accelerator, TEXT, "built for")   /* a companion's own build, as for a framework */ \
-    X(toolkit,     TEXT, "toolkit")
+    X(toolkit,     TEXT, "toolkit") \
+    X(damage,      TEXT, "damage")      /* how it is half installed, as a clause */ \
+    X(unrecorded,  FLAG, "list of files lost") /* so that pip cannot uninstall it */
+
+/* What any installed package requires of one that bears on GPUs. Requirements whose marker does not
+ * hold are left out. They are read only where a fix would change packages. */
+#define GR_PACKAGE_NEED_FACTS(X) \
+    X(package,     TEXT, "package") \
+    X(version,     TEXT, "version") \
+    X(needs,       TEXT, "needs") \
+    X(specifier,   TEXT, "in the version") /* ">=2.4,<3"; empty for any */ \
+    X(accelerator, TEXT, "in a build for") /* unknown if any build will do */ \
+    X(toolkit,     TEXT, "with the toolkit") \
+    X(compiled,    FLAG, "compiled against it") /* its binaries say so, not its metadata */ \
+    X(inferred,    FLAG, "through an extra") /* one whose requirements are all installed */
 
 /* One for each framework that is installed. */
 #define GR_BUILD_FACTS(X) \
@@ -56,6 +71,7 @@
     X(architectures, TEXT, "kernels")       /* spaced: "sm_80 sm_90a compute_90", "gfx90a" */ \
     X(ptx_version,   TEXT, "PTX version") \
     X(opencl,        FLAG, "OpenCL support") /* LightGBM's other learner; not its accelerator */ \
+    X(own_opencl,    FLAG, "runtime registered with conda's OpenCL loader") /* unknown if the system's list counts */ \
     X(requested,     TEXT, "asked to use")  /* cuda, opencl */ \
     X(sees_gpu,      FLAG, "reports a GPU") /* the framework's own word, when it was run */
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "facts/frameworks.h"
+#include "formats/python/metadata.h"
 #include "sources/environment/binaries.h"
 
 enum {
@@ -60,14 +61,11 @@ static gr_fact read_installer(const gr_environment *env, const char *metadata)
     return gr_has_word("pip uv conda", name) ? gr_fact_text(name, path) : gr_fact_unknown(NULL);
 }
 
-/* NAME-VERSION.dist-info, NAME-VERSION-py3.11.egg-info, or NAME.egg-info in a source tree. */
 static void read_site_entry(gr_environment *env, const gr_site *site, const char *entry)
 {
-    gr_span rest = gr_span_of(entry), name, version = {0};
-    if (!drop_suffix(&rest, ".dist-info") && !drop_suffix(&rest, ".egg-info"))
+    gr_span name, version;
+    if (!gr_split_metadata_name(entry, &name, &version))
         return;
-    gr_span_take_field(&rest, '-', &name);
-    gr_span_take_field(&rest, '-', &version);
     gr_distribution *added = add_if_it_matters(env, name, version, site->path, entry);
     if (added) {
         added->site = site->path;
@@ -234,46 +232,30 @@ const gr_distribution *gr_find_distribution(const gr_environment *env, const cha
     return NULL;
 }
 
-/* The specifier of "torch[extra] (>=2.4, <3)", without spaces; NULL if it names another package. */
-static const char *specifier_for(gr_arena *arena, gr_span requirement, const char *package)
+static bool applies(const gr_environment *env, const gr_requirement *requirement, gr_names extras)
 {
-    gr_span name = {requirement.data, 0}, extras;
-    while (name.length < requirement.length && !strchr(" [(<>=!~@", name.data[name.length]))
-        name.length++;
-    if (!gr_equals(gr_normalise_package_name(arena, name), package))
-        return NULL;
-    gr_span rest = gr_span_trim(gr_span_skip(requirement, name.length));
-    if (gr_span_starts_with(rest, "["))
-        gr_span_take_field(&rest, ']', &extras);
-
-    char *specifier = gr_arena_alloc(arena, rest.length + 1);
-    for (size_t from = 0, to = 0; specifier && from < rest.length && rest.data[from] != '@'; from++)
-        if (!strchr(" ()", rest.data[from]))
-            specifier[to++] = rest.data[from];
-    return specifier;
+    gr_marker_values markers = gr_markers_of(env);
+    GR_EACH (const char *, extra, extras)
+        if (gr_marker_holds(env->arena, requirement->marker, &markers, *extra) == GR_YES)
+            return true;
+    return gr_marker_holds(env->arena, requirement->marker, &markers, NULL) == GR_YES;
 }
 
-gr_fact gr_requirement(const gr_environment *env, const gr_distribution *distribution,
-                       const char *package, bool count_extras)
+gr_fact gr_read_specifier(const gr_environment *env, const gr_distribution *distribution,
+                          const char *package, gr_extras_use extras)
 {
     if (!distribution || !distribution->site)
         return gr_fact_unknown(NULL);
     const char *path = gr_path_join(env->arena, distribution->path, "METADATA");
-    gr_span rest, line, requirement;
-    gr_file_error error = gr_files_read(env->files, path, GR_TEXT_FILE_LIMIT, &rest);
+    gr_span text;
+    gr_file_error error = gr_files_read(env->files, path, GR_TEXT_FILE_LIMIT, &text);
     if (error)
         return gr_cannot_read(env, path, error);
 
-    /* The headers end at the first empty line. */
-    while (gr_span_take_line(&rest, &line) && line.length) {
-        if (!gr_span_take_prefix(&line, "Requires-Dist:"))
-            continue;
-        gr_span_take_field(&line, ';', &requirement);
-        if (!count_extras && gr_span_find(line, "extra"))
-            continue;
-        const char *specifier = specifier_for(env->arena, gr_span_trim(requirement), package);
-        if (specifier)
-            return specifier[0] ? gr_fact_text(specifier, path) : gr_fact_absent(path);
-    }
+    gr_metadata metadata = gr_parse_metadata(env->arena, text);
+    GR_EACH (const gr_requirement, requirement, metadata.requirements)
+        if (gr_equals(requirement->name, package) &&
+            applies(env, requirement, extras == GR_WITH_EXTRAS ? metadata.extras : (gr_names){0}))
+            return gr_fact_text(requirement->specifier, path);
     return gr_fact_absent(path);
 }

@@ -63,6 +63,8 @@ static void read_frameworks(gr_environment *env)
         if (found->folder) {
             found->build->location = gr_fact_text(found->folder, "sys.path");
             note_overriding_folder(found);
+            if (!found->holder)
+                gr_check_unowned_module(env, readers[i]->name, found->folder);
             readers[i]->read(found);
             gr_read_build_platform(found);
             note_lost_marker(found, readers[i]->marker);
@@ -74,27 +76,34 @@ static void read_frameworks(gr_environment *env)
 }
 
 static gpuready_status read_on_host(const gr_host *host, const char *python, gr_facts *facts,
-                                    gpuready_error *err)
+                                    const gr_environment **read, gpuready_error *err)
 {
+    gr_host *view = gr_arena_alloc(facts->arena, sizeof *view);
+    gr_environment *env = gr_arena_alloc(facts->arena, sizeof *env);
+    if (!view || !env)
+        return gr_fail_memory(err);
     /* Paths end up in the facts, so they are made in the facts' arena. */
-    gr_host view = *host;
-    view.files.arena = facts->arena;
-    gr_environment env = gr_environment_on(&view, facts);
-    GR_TRY(gr_find_interpreter(&env, python, err));
-    if (env.prefix) {
-        gr_read_installation(&env);
-        gr_read_sites(&env);
-        gr_read_distributions(&env);
-        gr_read_installer(&env);
-        read_frameworks(&env);
+    *view = *host;
+    view->files.arena = facts->arena;
+    *env = gr_environment_on(view, facts);
+    GR_TRY(gr_find_interpreter(env, python, err));
+    if (env->prefix) {
+        gr_read_installation(env);
+        gr_read_sites(env);
+        gr_read_distributions(env);
+        gr_read_installer(env);
+        read_frameworks(env);
+        gr_check_integrity(env);
     }
+    if (env->prefix && read)
+        *read = env;
     return facts->arena->exhausted ? gr_fail_memory(err) : GPUREADY_OK;
 }
 
 gpuready_status gr_read_environment(const gr_host *host, const char *python, gr_facts *facts,
-                                    gpuready_error *err)
+                                    const gr_environment **read, gpuready_error *err)
 {
-    gpuready_status status = read_on_host(host, python, facts, err);
+    gpuready_status status = read_on_host(host, python, facts, read, err);
     if (status != GPUREADY_ERR_NOT_FOUND || !host->files.root)
         return status;
 
@@ -104,7 +113,7 @@ gpuready_status gr_read_environment(const gr_host *host, const char *python, gr_
     if (!python && !gr_equals(gr_host_variable(&own, "GPUREADY_PYTHON"),
                               gr_host_variable(host, "GPUREADY_PYTHON")))
         return status;
-    GR_TRY(read_on_host(&own, python, facts, err));
+    GR_TRY(read_on_host(&own, python, facts, read, err));
     gr_fact *interpreter = &facts->python.interpreter;
     interpreter->source =
         gr_format(facts->arena, "%s; on this machine, not in the capture", interpreter->source);

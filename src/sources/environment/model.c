@@ -13,6 +13,13 @@ gr_environment gr_environment_on(const gr_host *host, gr_facts *facts)
     return env;
 }
 
+gr_marker_values gr_markers_of(const gr_environment *env)
+{
+    const gr_system *system = &env->facts->system;
+    return gr_marker_values_for(env->arena, env->facts->python.version.text,
+                                env->is_windows ? "windows" : system->os.text, system->arch.text);
+}
+
 gr_fact gr_cannot_read(const gr_environment *env, const char *path, gr_file_error error)
 {
     if (gr_file_is_missing(error))

@@ -2,8 +2,9 @@
 #ifndef GR_SOURCES_ENVIRONMENT_MODEL_H
 #define GR_SOURCES_ENVIRONMENT_MODEL_H
 
-#include "facts/facts.h"
+#include "formats/python/marker.h"
 #include "os/loader.h"
+#include "sources/environment/environment.h"
 
 enum {
     GR_TEXT_FILE_LIMIT = 1 << 20
@@ -26,7 +27,7 @@ typedef struct gr_distribution {
     gr_fact module;
 } gr_distribution;
 
-typedef struct gr_environment {
+struct gr_environment {
     const gr_host *host;
     const gr_files *files;
     gr_arena *arena;
@@ -45,7 +46,7 @@ typedef struct gr_environment {
     GR_LIST(gr_site) sites;
     size_t python_path_sites; /* how many of the first come from PYTHONPATH */
     GR_LIST(gr_distribution) distributions;
-} gr_environment;
+};
 
 /* One that nothing is known of yet. The host's files must use the facts' arena. */
 gr_environment gr_environment_on(const gr_host *host, gr_facts *facts);
@@ -58,6 +59,14 @@ void gr_read_installation(gr_environment *env);
 void gr_read_sites(gr_environment *env);
 void gr_read_distributions(gr_environment *env);
 void gr_read_installer(gr_environment *env);
+/* Notes the `damage` of half-installed packages. */
+void gr_check_integrity(const gr_environment *env);
+
+/* The same for the framework `name`, imported from `folder`, of which no installer has a record. */
+void gr_check_unowned_module(const gr_environment *env, const char *name, const char *folder);
+
+/* What the markers of requirements would see in this environment. */
+gr_marker_values gr_markers_of(const gr_environment *env);
 
 /* The interpreter that a version manager's shim or a wrapper script would start, or else `program`
  * itself. NULL if only running it would tell. */
@@ -92,9 +101,16 @@ void gr_report_distributions(gr_environment *env);
 /* The first of that name that has Python metadata, or NULL. */
 const gr_distribution *gr_find_distribution(const gr_environment *env, const char *name);
 
-/* The specifier with which `distribution`, which may be NULL, requires `package`. */
-gr_fact gr_requirement(const gr_environment *env, const gr_distribution *distribution,
-                       const char *package, bool count_extras);
+/* Which of a distribution's requirements count. */
+typedef enum gr_extras_use {
+    GR_WITHOUT_EXTRAS,
+    GR_WITH_EXTRAS
+} gr_extras_use;
+
+/* The specifier with which `distribution`, which may be NULL, requires `package` here: empty if any
+ * version will do, and absent if it does not require it. */
+gr_fact gr_read_specifier(const gr_environment *env, const gr_distribution *distribution,
+                          const char *package, gr_extras_use extras);
 
 /* Did the installer of `distribution`, which may be NULL, record the file at `path`? */
 bool gr_was_installed(const gr_environment *env, const gr_distribution *distribution,

@@ -203,9 +203,11 @@ static const struct {
                 {"venv", find_venv}};
 
 /* A project may offer several managers. The one in use has made its environment. Failing that, a
- * file of a manager's own says more than a table in pyproject.toml. */
+ * file of a manager's own says more than a table in pyproject.toml. A plain .venv comes last. */
 static int evidence_for(const gr_environment *env, const gr_project *project)
 {
+    if (gr_equals(project->manager, "venv"))
+        return 1;
     if (project->environment && gr_files_exist(env->files, project->environment))
         return 3;
     return gr_equals(gr_path_name(project->file), "pyproject.toml") ? 1 : 2;

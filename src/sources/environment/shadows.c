@@ -60,7 +60,8 @@ gr_version gr_required_cudnn(const gr_loading *loading, const gr_distribution *r
 {
     const gr_environment *env = loading->installed->env;
     const char *package = gr_format(env->arena, "nvidia-cudnn-cu%d", loading->cuda);
-    gr_span rest = gr_span_of(gr_requirement(env, requirer, package, true).text), clause;
+    gr_span rest = gr_span_of(gr_read_specifier(env, requirer, package, GR_WITH_EXTRAS).text),
+            clause;
     gr_version lowest = {0};
     while (gr_span_take_field(&rest, ',', &clause))
         if (gr_span_take_prefix(&clause, "==") || gr_span_take_prefix(&clause, ">=") ||

@@ -236,19 +236,11 @@ static gr_fact read_opencl_platforms(const gr_host *host)
 {
     const gr_files *files = &host->files;
     const char *chosen = variable(host, "OCL_ICD_VENDORS").text;
-    const char *conda = variable(host, "CONDA_PREFIX").text;
     if (gr_known(variable(host, "OCL_ICD_FILENAMES")) ||
         (chosen && !gr_files_is_folder(files, chosen)))
         return gr_fact_unknown("a variable names the OpenCL runtimes, in place of a folder");
 
-    gr_fact count = count_icd_files(files, chosen ? chosen : "/etc/OpenCL/vendors");
-    /* conda's loader has a folder of its own. */
-    if (!chosen && conda && gr_is_number(count, 0)) {
-        gr_fact own =
-            count_icd_files(files, gr_path_join(files->arena, conda, "etc/OpenCL/vendors"));
-        return gr_is_number(own, 0) ? count : own;
-    }
-    return count;
+    return count_icd_files(files, chosen ? chosen : "/etc/OpenCL/vendors");
 }
 
 static gr_fact read_shell(const gr_host *host)

@@ -3,6 +3,7 @@
 
 #include "facts/readings.h"
 #include "os/child.h"
+#include "os/owner.h"
 #include "os/search_paths.h"
 #include "sources/probe/probe.h"
 #include "worker/worker.h"
@@ -212,7 +213,8 @@ static void train_through_python(const gr_facts *facts, const gr_build *build,
         return;
     for (size_t i = 0; i < devices->count; i++) {
         words[i][0] = gr_text_or(facts->python.interpreter, "");
-        words[i][1] = "-c";
+        /* Bytecode that root left in another user's environment could not be removed by them. */
+        words[i][1] = gr_is_superuser() ? "-Bc" : "-c";
         words[i][2] = gr_training_program(build->framework.text);
         words[i][3] = build->framework.text;
         words[i][4] = devices->items[i]->backend.text;

@@ -13,7 +13,7 @@ static void read_as_fix_does(gr_arena *arena, const gr_python *python)
     if (!gr_known(python->interpreter) || !gr_known(python->prefix) ||
         gr_host_open(&host, arena, scratch_folder(), NULL) != GPUREADY_OK)
         return;
-    (void)gr_take_inventory(&host, python->interpreter.text, &inventory, NULL);
+    (void)gr_take_inventory(&host, &(gr_system){0}, python->interpreter.text, &inventory, NULL);
     gr_list_wheels(&host.files, "/fetched", &inventory.wheels);
     REQUIRE(is_clean(gr_pip_redirection(&host, python->prefix.text), ""), NULL);
     REQUIRE(is_clean(gr_uv_redirection(&host), ""), NULL);

@@ -2,11 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "advice/sentences.h"
+#include "base/credentials.h"
 #include "base/text.h"
 #include "collective/mpi_launcher.h"
 #include "diagnosis/sweep.h"
 #include "facts/visibility.h"
+#include "formats/python/version.h"
 #include "fuzz.h"
 #include "runtime/objects.h"
 #include "runtime/source.h"
@@ -118,7 +119,7 @@ static void overrides(gr_arena *arena, const char *first, const char *second)
     for (size_t i = 0; (line = gpuready_cpu_diagnosis_line(diagnosis, i, NULL)); i++)
         REQUIRE(is_clean(line, ""), line);
     gpuready_cpu_diagnosis_free(&diagnosis);
-    gr_hide_url_secrets(arena, second);
+    gr_hide_credentials(arena, second);
 }
 
 /* A device's id, and a kernel's source. */

@@ -83,7 +83,8 @@ static void read_companions(const gr_installed *jax)
     if (gr_find_package(env->facts, "jax")) {
         gr_package *package = gr_note_package(env->facts, "jax", NULL);
         package->companion = gr_fact_text("jaxlib", package->name.source);
-        package->requires = gr_requirement(env, gr_find_distribution(env, "jax"), "jaxlib", false);
+        package->requires =
+            gr_read_specifier(env, gr_find_distribution(env, "jax"), "jaxlib", GR_WITHOUT_EXTRAS);
     }
 }
 

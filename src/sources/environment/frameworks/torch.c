@@ -203,7 +203,8 @@ static void read_companion(gr_environment *env, const char *name)
     if (!package)
         return;
     package->companion = gr_fact_text("torch", package->name.source);
-    package->requires = gr_requirement(env, gr_find_distribution(env, name), "torch", false);
+    package->requires =
+        gr_read_specifier(env, gr_find_distribution(env, name), "torch", GR_WITHOUT_EXTRAS);
     if (folder) {
         gr_literals file = gr_read_literals(env, folder, "version.py");
         gr_fact version = gr_checked_version(env, gr_assigned(&file, "__version__"));

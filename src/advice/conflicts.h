@@ -1,0 +1,34 @@
+/* Would a fix's package commands break other packages? This is as much as the facts can tell before
+ * anything is fetched; fix/review.h examines the files that were fetched. */
+#ifndef GR_ADVICE_CONFLICTS_H
+#define GR_ADVICE_CONFLICTS_H
+
+#include "advice/advice.h"
+
+typedef struct gr_conflicts {
+    /* Clauses such as "vllm 0.9.2 requires torch==2.7.0", one for each package that would break. */
+    gr_names broken;
+    /* Something is better avoided, though it breaks nothing that is known to work: a requirement
+     * stays unmet, or a library goes that no package asks for. */
+    bool has_drawback;
+} gr_conflicts;
+
+gr_conflicts gr_find_conflicts(const gr_adviser *adviser, gr_steps steps);
+
+/* "a; b; and 3 more" */
+const char *gr_list_clauses(gr_arena *arena, gr_names clauses);
+
+/* What to tell a user whose other packages are in the way. */
+#define GR_SAY_MAKE_ROOM                                                                     \
+    "Upgrade or uninstall the packages named and run gpuready again, or install into a new " \
+    "environment."
+
+/* `steps` as they are, or with a note that names what they would break in place of their package
+ * commands. */
+gr_steps gr_withhold_harmful_steps(const gr_adviser *adviser, gr_steps steps);
+
+/* The 12 of nvidia-cudnn-cu12, and "cudnn" in `library` unless that is NULL. 0 for a name of any
+ * other form. */
+int gr_cuda_of_nvidia_wheel(const char *name, gr_span *library);
+
+#endif

@@ -1,0 +1,213 @@
+#include "fix/review.h"
+
+#include "facts/frameworks.h"
+#include "fix/shared_files.h"
+#include "formats/python/conda.h"
+#include "formats/python/version.h"
+#include "sources/environment/dependencies.h"
+#include "sources/environment/numpy.h"
+#include "tables/rows.h"
+
+typedef struct reviewer {
+    const gpuready_fix *fix;
+    gr_arena *arena;
+    gr_wheels fetched;
+    gr_forecast forecast;
+    gr_review review;
+    bool can_pin; /* every harm so far has a pin */
+} reviewer;
+
+/* conda would write over pip's copy, and leave both records. */
+static void displace_pips_copies(reviewer *in)
+{
+    GR_EACH (const gr_conda_change, change, in->fix->conda_plan) {
+        const char *name = gr_python_name_of(in->arena, change->name);
+        const gr_wheel *copy = gr_find_wheel(in->forecast.after, name);
+        if (change->version && change->is_python_package && copy && !copy->by_conda &&
+            gr_is_plain_name(name) && gr_holds_installation(in->fix->inventory.wheels, copy))
+            gr_add_name(in->arena, &in->review.leftovers, name);
+    }
+}
+
+static void make_forecast(reviewer *in)
+{
+    gr_forecast *forecast = &in->forecast;
+    *forecast = gr_start_forecast(in->arena, &in->fix->inventory, in->fetched);
+    GR_EACH (const gr_step, step, in->fix->finding->fix)
+        if (step->order && step->order->removes)
+            gr_forecast_order(forecast, step->order);
+    displace_pips_copies(in);
+    gr_forecast_order(forecast, &(gr_order){in->review.leftovers, .removes = true});
+    /* Removals go first, since two of conda's packages can stand for one of Python's. */
+    GR_EACH (const gr_conda_change, change, in->fix->conda_plan)
+        if (!change->version)
+            gr_forecast_conda_package(forecast, change->name, NULL);
+    GR_EACH (const gr_conda_change, change, in->fix->conda_plan)
+        if (change->version && change->is_python_package)
+            gr_forecast_conda_package(forecast, change->name, change->version);
+    GR_EACH (const gr_action, action, in->fix->actions)
+        if (!action->order->removes && !action->order->only_fetches)
+            gr_forecast_order(forecast, action->order);
+}
+
+static gr_dependencies newly_unmet(const reviewer *in)
+{
+    const gr_inventory *before = &in->fix->inventory;
+    return gr_list_newly_unmet(in->arena, before->visible, in->forecast.after, &before->markers);
+}
+
+static bool served_an_outgoing_wheel(const reviewer *in, const gr_wheel *wheel)
+{
+    const gr_inventory *before = &in->fix->inventory;
+    gr_wheels outgoing = gr_outgoing_wheels(&in->forecast);
+    gr_dependencies all = gr_list_dependencies(in->arena, before->visible, &before->markers);
+    GR_EACH (const gr_dependency, each, all)
+        if (gr_equals(each->on->name, wheel->name) && gr_holds_installation(outgoing, each->of))
+            return gr_holds_installation(before->wheels, wheel) && !wheel->by_conda &&
+                   gr_is_plain_name(wheel->name);
+    return false;
+}
+
+/* The old build's libraries can go where the new build's would overwrite them, along with those of
+ * its libraries that need them. If any other package does, that shows as a harm. */
+static bool find_more_leftovers(reviewer *in, gr_overlaps overlaps)
+{
+    gr_words *leftovers = &in->review.leftovers;
+    size_t count = leftovers->count;
+    gr_dependencies unmet = newly_unmet(in);
+    GR_EACH (const gr_dependency, each, unmet)
+        if (gr_names_hold(*leftovers, each->on->name) &&
+            !gr_find_wheel(in->forecast.after, each->on->name) &&
+            served_an_outgoing_wheel(in, each->of))
+            gr_add_name(in->arena, leftovers, each->of->name);
+    GR_EACH (const gr_overlap, overlap, overlaps)
+        if (overlap->is_harmful && served_an_outgoing_wheel(in, overlap->owner))
+            gr_add_name(in->arena, leftovers, overlap->owner->name);
+    return leftovers->count > count;
+}
+
+static bool is_ordered(const reviewer *in, const char *name)
+{
+    gr_requirement requirement;
+    GR_EACH (const gr_step, step, in->fix->finding->fix)
+        if (step->order)
+            GR_EACH (const char *, word, step->order->requirements)
+                if (gr_parse_requirement(in->arena, gr_span_of(*word), &requirement) &&
+                    gr_equals(gr_python_name_of(in->arena, requirement.name),
+                              gr_python_name_of(in->arena, name)))
+                    return true;
+    return false;
+}
+
+/* `wanted` is a requirement that would avoid the harm, or NULL. */
+static void add_harm(reviewer *in, const char *clause, const gr_requirement *wanted)
+{
+    gr_add_name(in->arena, &in->review.harms, clause);
+    if (wanted && gr_find_wheel(in->forecast.after, wanted->name) &&
+        !is_ordered(in, wanted->name) && gr_is_plain_name(wanted->name) &&
+        gr_is_plain_specifier(wanted->specifier))
+        gr_add_name(in->arena, &in->review.pins,
+                    gr_format(in->arena, "%s%s", wanted->name, wanted->specifier));
+    else
+        in->can_pin = false;
+}
+
+static const char *describe_need(gr_arena *arena, const gr_wheel *owner, const char *verb,
+                                 const gr_requirement *on, gr_wheels after)
+{
+    const gr_wheel *found = gr_find_wheel(after, on->name);
+    return gr_format(arena, "%s %s %s %s%s%s%s", owner->name, owner->version, verb, on->name,
+                     on->specifier, found ? ", not " : "", found ? found->version : "");
+}
+
+static void check_requirements(reviewer *in)
+{
+    gr_dependencies unmet = newly_unmet(in);
+    GR_EACH (const gr_dependency, each, unmet)
+        add_harm(in, describe_need(in->arena, each->of, "requires", each->on, in->forecast.after),
+                 each->on);
+}
+
+/* Extension modules that were built for NumPy 1 do not load under NumPy 2, and few say so. */
+static void check_numpy(reviewer *in)
+{
+    static const gr_requirement numpy_1 = {"numpy", .specifier = "<2"};
+    const gr_inventory *before = &in->fix->inventory;
+    if (!gr_is_met(&numpy_1, before->visible) || gr_is_met(&numpy_1, in->forecast.after))
+        return;
+    GR_EACH (const gr_wheel, wheel, in->forecast.after)
+        if (gr_holds_installation(before->visible, wheel) &&
+            gr_is_built_for_numpy_1(&in->fix->host, wheel))
+            add_harm(in,
+                     describe_need(in->arena, wheel, "was compiled against", &numpy_1,
+                                   in->forecast.after),
+                     &numpy_1);
+}
+
+/* An index in a settings file may serve another build than the one that was asked for. */
+static void check_build(reviewer *in, gr_wheels incoming)
+{
+    GR_EACH (const gr_action, action, in->fix->actions) {
+        const char *wanted = action->order->only_fetches ? NULL : action->order->accelerator;
+        GR_EACH (const gr_wheel, wheel, incoming) {
+            const char *tag = strchr(wheel->version, '+');
+            const char *got = tag ? gr_flavour_of(in->arena, tag + 1).accelerator : NULL;
+            if (!wanted || !got || gr_equals(got, wanted) ||
+                !gr_framework_of_distribution(wheel->name))
+                continue;
+            in->review.is_wrong_build = true;
+            add_harm(in,
+                     gr_format(in->arena, "your index gave %s %s, which is no %s build",
+                               wheel->name, wheel->version, wanted),
+                     NULL);
+        }
+    }
+}
+
+gr_review gr_review_change(const gpuready_fix *fix, gr_wheels fetched)
+{
+    reviewer in = {fix, fix->facts.arena, fetched, .can_pin = true};
+    gr_overlaps overlaps;
+    do {
+        make_forecast(&in);
+        overlaps = gr_find_overlaps(&fix->host.files, &in.forecast);
+    } while (find_more_leftovers(&in, overlaps));
+
+    gr_wheels incoming = gr_incoming_wheels(&in.forecast),
+              outgoing = gr_outgoing_wheels(&in.forecast);
+    gr_list_conda_losses(&fix->host.files, &fix->inventory, fix->conda_plan, &in.review.harms);
+    in.can_pin = !in.review.harms.count;
+    check_requirements(&in);
+    check_numpy(&in);
+    check_build(&in, incoming);
+    GR_EACH (const gr_overlap, overlap, overlaps) {
+        if (overlap->is_harmful)
+            add_harm(&in,
+                     gr_format(in.arena, "%s %s would lose its %s, which %s installs too",
+                               overlap->owner->name, overlap->owner->version, overlap->path,
+                               overlap->other),
+                     NULL);
+        gr_add_name(in.arena, &in.review.touched, overlap->owner->name);
+    }
+    GR_EACH (const gr_wheel, wheel, incoming)
+        if (!wheel->by_conda)
+            gr_add_name(in.arena, &in.review.touched, wheel->name);
+    GR_EACH (const gr_wheel, wheel, outgoing)
+        if (!wheel->by_conda)
+            gr_add_name(in.arena, &in.review.touched, wheel->name);
+    if (!in.can_pin)
+        in.review.pins.count = 0;
+    return in.review;
+}
+
+gr_names gr_list_broken_requirements(const gpuready_fix *fix, const gr_inventory *now)
+{
+    gr_arena *arena = fix->facts.arena;
+    gr_dependencies unmet =
+        gr_list_newly_unmet(arena, fix->inventory.visible, now->visible, &now->markers);
+    gr_names clauses = {0};
+    GR_EACH (const gr_dependency, each, unmet)
+        gr_add_name(arena, &clauses,
+                    describe_need(arena, each->of, "requires", each->on, now->visible));
+    return clauses;
+}
