@@ -18,7 +18,7 @@ install(EXPORT gpuready NAMESPACE gpuready:: FILE gpuready-config.cmake DESTINAT
 write_basic_package_version_file(gpuready-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/gpuready-config-version.cmake DESTINATION ${package_folder})
 
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS)
 if(GPUREADY_BUNDLED) # their licences ask for this
     install(FILES ${libuv_SOURCE_DIR}/LICENSE TYPE DOC RENAME LICENSE.libuv)
