@@ -61,7 +61,9 @@ def test_every_measurement_of_the_full_level(metrics):
 )
 def test_a_devices_name_stays_in_its_label(metrics, name, label):
     lines = metrics(gpus=[{"name": name}]).splitlines()
-    assert [line for line in lines if line.startswith("gpuready_ready")] == ["gpuready_ready 1"]
+    is_readable = len(name.encode()) < 96  # NVML answers a longer one with an error
+    samples = [line for line in lines if line.startswith("gpuready_ready")]
+    assert samples == [f"gpuready_ready {int(is_readable)}"]
     assert label in next(line for line in lines if line.startswith("gpuready_device_info"))
 
 
