@@ -5,20 +5,8 @@ import shutil
 import signal
 
 import pytest
-from support.fixing import AMPERE, PASCAL, Bench, both, commands_under, publish_all, way_back
-from support.indexes import contents, serve
-
-
-@pytest.fixture(scope="module")
-def stock(tmp_path_factory):
-    return publish_all(tmp_path_factory.mktemp("stock"))
-
-
-@pytest.fixture
-def bench(tmp_path, stock, rig, gpuready, build_dir):
-    with serve(stock) as server:
-        yield Bench(tmp_path, rig("tools"), server, gpuready, build_dir / "gpuready")
-        assert not server.strays
+from support.fixing import AMPERE, PASCAL, both, commands_under, way_back
+from support.indexes import contents
 
 
 @both

@@ -11,26 +11,12 @@ from support.fixing import (
     OLD_TORCH,
     PASCAL,
     SITE,
-    Bench,
     both,
     commands_under,
-    publish_all,
     torch_files,
     way_back,
 )
-from support.indexes import contents, publish, publish_conda, serve
-
-
-@pytest.fixture
-def stock(tmp_path_factory):
-    return publish_all(tmp_path_factory.mktemp("stock"))
-
-
-@pytest.fixture
-def bench(tmp_path, stock, rig, gpuready, build_dir):
-    with serve(stock) as server:
-        yield Bench(tmp_path, rig("tools"), server, gpuready, build_dir / "gpuready")
-        assert not server.strays
+from support.indexes import contents, publish, publish_conda
 
 
 def requires(*requirements):

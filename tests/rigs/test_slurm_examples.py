@@ -25,7 +25,7 @@ export GPUREADY_FAKE=$(<"$here/scenario")
 . "$here/settings"
 """
 
-SMALL = {"memory_mib": 64}
+SMALL = {"memory_mib": 64, "memory_clock_mhz": 1, "memory_bus_bits": 8}  # so never below its peak
 BUSY = {**SMALL, "compute_mode": "exclusive", "processes": 1}
 FULL = {**SMALL, "used_mib": 64}
 NARROW = {**SMALL, "link_width": 4}  # a warning under load, beside a GPU that has all its lanes
@@ -202,7 +202,8 @@ def test_gpus_in_use_outside_slurm_do_not_drain(node):
 
 def test_a_hung_gpu_drains_the_node(node):
     hang = [{"function": "cuLaunchKernel", "gpu": 0, "hang": True}]
-    node.has([SMALL], hang, "health_duration=0.5 health_timeout=4")
+    gpus = [{**SMALL, "name": name} for name in "ABC"]
+    node.has(gpus, hang, "health_duration=0.5 health_timeout=4")
     node.check_health()
     assert node.reason().startswith("gpuready: driver_hung: cuda:0 ")
 

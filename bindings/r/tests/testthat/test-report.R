@@ -11,7 +11,7 @@ test_that("a CPU build gets a fix that runs from R", {
   run(fix$command[!is.na(fix$command)])
   arguments <- readLines(paste0(python, ".arguments"))
   expect_identical(arguments[1:3], c("-m", "pip", "install"))
-  expect_match(arguments[4], "^torch==[0-9.]+[+]cu[0-9]+$")
+  expect_identical(arguments[4], "torch===2.4.1")
 })
 
 test_that("GPUREADY_PYTHON overrides reticulate", {
