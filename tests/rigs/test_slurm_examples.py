@@ -28,7 +28,7 @@ export GPUREADY_FAKE=$(<"$here/scenario")
 SMALL = {"memory_mib": 64, "memory_clock_mhz": 1, "memory_bus_bits": 8}  # so never below its peak
 BUSY = {**SMALL, "compute_mode": "exclusive", "processes": 1}
 FULL = {**SMALL, "used_mib": 64}
-NARROW = {**SMALL, "link_width": 4}  # a warning under load, beside a GPU that has all its lanes
+CONTAINED_ERROR = {**SMALL, "xids": [94]}  # only a warning
 
 
 def flipped_bit(gpu):
@@ -124,11 +124,11 @@ def test_the_prolog_logs_a_warning_and_lets_the_job_run(node):
 
 
 def test_a_warning_reaches_the_log_and_the_metrics_and_drains_only_if_strict(node):
-    gpus = [{**SMALL, "name": "B"}, SMALL, NARROW]
+    gpus = [{**SMALL, "name": "B"}, {**SMALL, "name": "C"}, CONTAINED_ERROR]
     node.has(gpus)
     node.check_health()
-    assert node.reason() is None and "warning: link_degraded: " in node.read("log")
-    assert 'gpuready_cause_warnings{cause="link_degraded"} 1' in node.read("gpuready.prom")
+    assert node.reason() is None and "warning: memory_fault: " in node.read("log")
+    assert 'gpuready_cause_warnings{cause="memory_fault"} 1' in node.read("gpuready.prom")
 
     node.has(gpus, settings="health_duration=0.5 probe_options=(--strict)")
     node.check_health()
