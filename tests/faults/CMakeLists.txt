@@ -5,7 +5,8 @@ list(TRANSFORM command_sources PREPEND ${PROJECT_SOURCE_DIR}/cli/ REGEX "^[^/]")
 add_executable(starved starve.c ${command_sources} ${PROJECT_SOURCE_DIR}/src/base/arena.c)
 target_compile_definitions(starved PRIVATE GR_UNPOOLED_ARENA)
 target_link_libraries(starved PRIVATE gpuready_internal)
-foreach(name malloc calloc realloc realpath scandir64 open64 socketpair fsync pthread_create)
+foreach(name malloc calloc realloc realpath scandir64 open64 socketpair fsync pthread_create
+             pcre2_jit_compile_8)
     target_link_options(starved PRIVATE LINKER:--wrap=${name})
 endforeach()
 

@@ -30,6 +30,7 @@ static const char *who = "main";
 static long victim, signal_number;
 static FILE *census;
 static atomic_long requests;
+static _Thread_local bool is_in_jit;
 
 __attribute__((constructor)) static void read_orders(int argc, char **argv)
 {
@@ -70,6 +71,8 @@ static void enter_in_census(long number, const char *call)
 
 static bool refuses(const char *call, int error)
 {
+    if (is_in_jit)
+        return false;
     long number = ++requests;
     if (census)
         enter_in_census(number, call);
@@ -81,6 +84,17 @@ static bool refuses(const char *call, int error)
     }
     errno = error;
     return true;
+}
+
+/* PCRE2 10.42's JIT compiler uses a few of its allocations unchecked; see docs/limits.md. */
+int __real_pcre2_jit_compile_8(void *code, uint32_t options);
+int __wrap_pcre2_jit_compile_8(void *code, uint32_t options);
+int __wrap_pcre2_jit_compile_8(void *code, uint32_t options)
+{
+    is_in_jit = true;
+    int result = __real_pcre2_jit_compile_8(code, options);
+    is_in_jit = false;
+    return result;
 }
 
 #define WRAP(type, name, error, failure, parameters, arguments)             \

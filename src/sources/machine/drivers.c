@@ -117,7 +117,8 @@ static bool cuda_lists_whole_gpus(const gr_facts *facts)
     GR_EACH (const gr_gpu, gpu, facts->gpus) {
         if (gr_true(gpu->mig_enabled))
             return false;
-        offered += gr_true(gpu->offered);
+        /* One that CUDA did not identify could be any of those that seem to be left out. */
+        offered += gr_true(gpu->offered) && (gr_known(gpu->uuid) || gr_known(gpu->pci_address));
     }
     return gr_is_number(facts->nvidia.cuda_devices, (int64_t)offered);
 }
