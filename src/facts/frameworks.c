@@ -5,8 +5,8 @@
 const gr_framework gr_frameworks[] = {
     {"torch", "PyTorch", "-m torch.utils.collect_env", "torch pytorch",
      .shared_libraries = "cudnn cudss cusparselt nccl nvshmem", .always_brings_libraries = true},
-    {"jax", "JAX", "-c \"import jax; jax.print_environment_info()\"", "jax", true,
-     .shared_libraries = "cudnn nccl nvshmem"},
+    {"jax", "JAX", "-c \"import jax; jax.print_environment_info()\"", "jax",
+     .compiles_as_it_runs = true, .shared_libraries = "cudnn nccl nvshmem"},
     {"tensorflow", "TensorFlow",
      "-c \"import tensorflow as tf; print(tf.__version__, "
      "tf.config.list_physical_devices('GPU'))\"",
@@ -20,7 +20,7 @@ const gr_framework gr_frameworks[] = {
      .always_brings_libraries = true},
     {"lightgbm", "LightGBM", "-m pip show lightgbm", "lightgbm"},
     {"cupy", "CuPy", "-c \"import cupy; cupy.show_config()\"",
-     "cupy cupy-core cupy-cuda* cupy-rocm* amd-cupy", true},
+     "cupy cupy-core cupy-cuda* cupy-rocm* amd-cupy", .compiles_as_it_runs = true},
     {"onnxruntime", "ONNX Runtime",
      "-c \"import onnxruntime as ort; print(ort.__version__, ort.get_available_providers())\"",
      "onnxruntime onnxruntime-gpu onnxruntime-directml onnxruntime-openvino onnxruntime-rocm "

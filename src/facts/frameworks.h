@@ -11,12 +11,12 @@ typedef struct gr_framework {
     const char *self_check;
     /* The distributions that can hold its files, spaced; a final * stands for any ending. */
     const char *distributions;
-    /* If so, its toolkit says which GPUs it can use, and no list of kernels does. */
-    bool compiles_as_it_runs;
     /* The NVIDIA libraries that its CUDA wheels bring and whose wheels for CUDA 11, 12 and 13 all
      * install the same files; spaced. */
     const char *shared_libraries;
     bool always_brings_libraries; /* on Linux; otherwise only with an extra, as jax[cuda12] */
+    /* If so, its toolkit says which GPUs it can use, and no list of kernels does. */
+    bool compiles_as_it_runs;
 } gr_framework;
 
 /* In the order in which one is picked to decide the verdict. Ends with a NULL name. */

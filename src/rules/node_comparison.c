@@ -143,6 +143,8 @@ static void compare_gpu_counts(gr_arena *arena, gr_nodes nodes)
 
 static void blame_unusual(const census *all, gr_nodes nodes, gpuready_node_status status)
 {
+    if (!all->usual)
+        return;
     GR_EACH (const gr_group, group, all->groups)
         for (size_t i = 0; group != all->usual && i < group->count; i++)
             blame(all->arena, &nodes.items[group->members[i]], status, GR_CAUSE_NODE_DIFFERS,

@@ -30,7 +30,7 @@ extern const gr_symbol gr_nvml_symbols[];
                                                                ? (nvml)->api.name arguments \
                                                                : GR_NVML_ERROR_FUNCTION_NOT_FOUND)
 #define GR_NVML_CALL(nvml, name, arguments) \
-    gr_nvml_check((nvml), GR_NVML_TRY(nvml, name, arguments))
+    (GR_NVML_TRY(nvml, name, arguments) == 0 || (gr_nvml_check((nvml), (nvml)->status), false))
 
 void gr_nvml_begin(gr_nvml *nvml, const char *call);
 /* Takes `status` as the last call's, and records it if it is an error. True if it is success. */

@@ -148,8 +148,8 @@ def test_cmd_runs_the_fixes(wine, python, name):
     active = {"VIRTUAL_ENV": f"C:\\{name}"}
     [line] = commands(under_cmd(wine, "cmd", env=active))
     words = json.loads(run_python(wine, python, "-c", THROUGH_CMD, env={"LINE": line}).stdout)
-    assert words[:2] == [f"C:\\{name}", "install"] and words[2].endswith("+cu126")
-    assert words[3:] == ["--index-url", "https://download.pytorch.org/whl/cu126"]
+    assert words[:2] == [f"C:\\{name}", "install"] and words[2] == "torch==2.9.0+cu128"
+    assert words[3:] == ["--index-url", "https://download.pytorch.org/whl/cu128"]
 
     shutil.rmtree(env.site)
     env.onnxruntime(["cublas64_12.dll"])

@@ -84,8 +84,8 @@ def test_powershell_runs_the_fix(gpuready, rig, drive, tmp_path):
     printed = [line.split("|") for line in powershell(rig, lines, tmp_path).splitlines()]
     assert [words[0] for words in printed] == list(map(str, expected))
     for words in printed:
-        assert words[1:4] == ["-m", "pip", "install"] and words[4].endswith("+cu126")
-        assert words[5:] == ["--index-url", "https://download.pytorch.org/whl/cu126", ""]
+        assert words[1:4] == ["-m", "pip", "install"] and words[4] == "torch==2.9.0+cu128"
+        assert words[5:] == ["--index-url", "https://download.pytorch.org/whl/cu128", ""]
 
 
 def test_powershell_extends_the_path(gpuready, rig, drive, tmp_path):
