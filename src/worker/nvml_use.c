@@ -154,7 +154,7 @@ static gr_fact list_mig_instances(gr_nvml *nvml, gr_nvml_device device, gr_text 
     if (!GR_NVML_CALL(nvml, DeviceGetMaxMigDeviceCount, (device, &places)))
         return gr_nvml_unanswered(nvml);
     for (unsigned i = 0; i < GR_MIN(places, MOST_MIG_INSTANCES); i++) {
-        gr_nvml_device instance;
+        gr_nvml_device instance = NULL;
         char uuid[GR_NVML_TEXT_SIZE] = "";
         int status = GR_NVML_TRY(nvml, DeviceGetMigDeviceHandleByIndex, (device, i, &instance));
         if (status == GR_NVML_ERROR_NOT_FOUND)

@@ -108,7 +108,7 @@ void gr_watch_start(gr_watch *watch, gr_arena *arena, const gpuready_device_info
     gr_nvml *nvml = &watch->nvml;
     *nvml = (gr_nvml){arena, &watch->counters};
     gr_library library;
-    gr_nvml_device gpu;
+    gr_nvml_device gpu = NULL;
     if (device->backend != GPUREADY_BACKEND_CUDA ||
         gr_library_load(&library, (const char *[]){GR_NVML_NAMES, NULL}, gr_nvml_symbols,
                         &nvml->api, NULL) != GPUREADY_OK ||
