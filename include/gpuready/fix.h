@@ -49,10 +49,11 @@ GPUREADY_API const gpuready_report *gpuready_fix_report(const gpuready_fix *fix)
 /* The step that gpuready_fix_run_next would run, or NULL if there is none. */
 GPUREADY_API const gpuready_step *gpuready_fix_next(const gpuready_fix *fix);
 
-/* Runs that step without a shell, and blocks for as long as it takes. It reads no input, and writes
- * all its output to the descriptor `output`. Its paths may be relative, so the working folder must
- * be that of the plan. SIGCHLD has its default action meanwhile. If `output` is not open for
- * writing, the command fails to start.
+/* Runs that step without a shell, and blocks for as long as it takes. It reads no input. Its output
+ * is written to the descriptor `output` line by line, with credentials hidden. Its paths may be
+ * relative, so the working folder must be that of the plan. SIGCHLD has its default action
+ * meanwhile. If `output` is not open, the command fails to start. Around the change, the packages
+ * that depend on it are imported to see that they work.
  *
  * A command that fails ends the fix, and is no failure of this call. With no next step it fails
  * with GPUREADY_ERR_ARGUMENT. Any other failure ends the fix too, in a state that says whether the

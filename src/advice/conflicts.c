@@ -57,6 +57,17 @@ static const change *change_to(changes all, const char *name)
     return last;
 }
 
+/* An extra that names one distribution of a framework is as well served by another. */
+static const change *change_for(changes all, const gr_package_need *need)
+{
+    const change *made = change_to(all, need->needs.text);
+    if (made && made->order->removes && made->framework && gr_true(need->inferred))
+        GR_EACH (const change, each, all)
+            if (!each->order->removes && each->framework == made->framework)
+                return each;
+    return made;
+}
+
 /* The requirements of a package that is replaced go with it. */
 static bool is_replaced(changes all, const char *package)
 {
@@ -145,7 +156,7 @@ static const char *describe(const gr_facts *facts, const gr_package_need *need, 
         gr_text_format(
             &text, " for %s%s", gr_converted(facts->arena, need->accelerator.text, gr_upper),
             gr_known(need->toolkit) ? gr_format(facts->arena, " %s", need->toolkit.text) : "");
-    if (made->order->removes)
+    if (made && made->order->removes)
         gr_text_add(&text, gr_cuda_of_nvidia_wheel(name, NULL)
                                ? ", whose files the new build's libraries would overwrite"
                                : ", which would have to be uninstalled");
@@ -171,7 +182,7 @@ gr_conflicts gr_find_conflicts(const gr_adviser *adviser, gr_steps steps)
     gr_conflicts conflicts = {0};
     gr_names named = {0};
     GR_EACH (const gr_package_need, need, facts->requirements) {
-        const change *made = change_to(all, need->needs.text);
+        const change *made = change_for(all, need);
         if (!made || !gr_known(need->package) || is_replaced(all, need->package.text) ||
             is_met_after(facts, need, made))
             continue;
@@ -185,6 +196,34 @@ gr_conflicts gr_find_conflicts(const gr_adviser *adviser, gr_steps steps)
     GR_EACH (const change, each, all)
         conflicts.has_drawback |= removes_unclaimed_library(facts, each);
     return conflicts;
+}
+
+/* The "<2.3" of ">=1.24,<2.3", or nothing. */
+static gr_span upper_bound(const char *specifier)
+{
+    gr_span rest = gr_span_of(specifier), clause;
+    while (!gr_contains(specifier, "|") && gr_span_take_field(&rest, ',', &clause))
+        if (gr_span_starts_with(clause, "<") || gr_span_starts_with(clause, "=="))
+            return clause;
+    return (gr_span){0};
+}
+
+gr_cap gr_find_cap(const gr_facts *facts, const char *name, const gr_framework *changing)
+{
+    gr_cap cap = {0};
+    gr_version lowest = {0};
+    GR_EACH (const gr_package_need, need, facts->requirements) {
+        const char *bound = gr_copy_span(facts->arena, upper_bound(need->specifier.text));
+        gr_version version = gr_version_of(bound + strspn(bound, "<="));
+        if (!gr_is(need->needs, name) || !gr_is_plain_specifier(bound) ||
+            !is_met_now(facts, need) || gr_starts_with(need->package.text, changing->name) ||
+            gr_framework_of_distribution(need->package.text) == changing ||
+            (cap.requirement && gr_version_order(version, lowest) >= 0))
+            continue;
+        lowest = version;
+        cap = (gr_cap){gr_format(facts->arena, "%s%s", name, bound), describe(facts, need, NULL)};
+    }
+    return cap;
 }
 
 const char *gr_list_clauses(gr_arena *arena, gr_names clauses)

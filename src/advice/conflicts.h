@@ -4,6 +4,7 @@
 #define GR_ADVICE_CONFLICTS_H
 
 #include "advice/advice.h"
+#include "facts/frameworks.h"
 
 typedef struct gr_conflicts {
     /* Clauses such as "vllm 0.9.2 requires torch==2.7.0", one for each package that would break. */
@@ -14,6 +15,15 @@ typedef struct gr_conflicts {
 } gr_conflicts;
 
 gr_conflicts gr_find_conflicts(const gr_adviser *adviser, gr_steps steps);
+
+/* The tightest upper bound that installed packages put on the package `name`. Those of the
+ * framework that is `changing` do not count. */
+typedef struct gr_cap {
+    const char *requirement; /* "numpy<2", or NULL if there is none */
+    const char *reason;      /* a clause */
+} gr_cap;
+
+gr_cap gr_find_cap(const gr_facts *facts, const char *name, const gr_framework *changing);
 
 /* "a; b; and 3 more" */
 const char *gr_list_clauses(gr_arena *arena, gr_names clauses);

@@ -247,6 +247,25 @@ static void plan_removal(const gr_adviser *adviser, const gr_candidate *candidat
     plan_restoration(adviser, candidate, steps);
 }
 
+/* Frameworks share NVIDIA's libraries, and an installer heeds only the packages that it is given.
+ */
+static gr_words frameworks_to_keep(const gr_facts *facts, const gr_candidate *candidate)
+{
+    gr_words kept = {0};
+    GR_EACH (const gr_package_need, need, facts->requirements) {
+        const gr_package *owner = gr_find_package(facts, need->package.text);
+        if (owner && gr_framework_of_distribution(owner->name.text) &&
+            !holds_framework(candidate, owner) && !gr_is_conda_package(owner) &&
+            gr_starts_with(need->needs.text, "nvidia-") &&
+            gr_starts_with(need->specifier.text, "==") &&
+            gr_find_package(facts, need->needs.text) && gr_is_plain_name(owner->name.text) &&
+            gr_is_plain_version(owner->version.text))
+            gr_add_name(facts->arena, &kept,
+                        gr_format(facts->arena, "%s==%s", owner->name.text, owner->version.text));
+    }
+    return kept;
+}
+
 /* conda's solver picks the companions' versions, so any release's list of names will do. */
 static const gr_release_row *companions_of(const gr_candidate *candidate)
 {
@@ -261,6 +280,17 @@ void gr_plan_install(const gr_adviser *adviser, const gr_candidate *candidate, g
     gr_order_build(adviser, candidate->framework, build, candidate->release->version, &order);
     gr_order_companions(adviser, companions_of(candidate), &order, &others);
 
+    /* Another release may need a newer NumPy, and pip would bring it whatever that breaks. */
+    gr_cap cap =
+        gr_find_cap(adviser->facts, "numpy", gr_find_framework(candidate->framework->name));
+    if (cap.requirement && !candidate->keeps_release && !order.channel && !order.index) {
+        gr_add_name(arena, &order.requirements, cap.requirement);
+        order.capped_for = cap.reason;
+    }
+
+    if (gr_contains(build->install, "["))
+        order.kept = frameworks_to_keep(adviser->facts, candidate);
+
     plan_removal(adviser, candidate, &choice->steps);
     const char *text = gr_format(
         arena, "Install %s %s (%s), %s run:", gr_find_framework(candidate->framework->name)->title,
@@ -271,6 +301,12 @@ void gr_plan_install(const gr_adviser *adviser, const gr_candidate *candidate, g
     choice->index_url = order.index;
     choice->command = gr_add_install(adviser, &order, text, &choice->steps);
     gr_add_install(adviser, &others, "Keep its companions in step:", &choice->steps);
+    if (order.capped_for)
+        gr_add_note(adviser, &choice->steps,
+                    gr_format(arena,
+                              "The command has %s because %s. If the installer finds no such "
+                              "solution, upgrade that package first.",
+                              cap.requirement, cap.reason));
     gr_add_note(adviser, &choice->steps, build->note);
     if (candidate->unjudged)
         gr_add_note(adviser, &choice->steps,

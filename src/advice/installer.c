@@ -265,6 +265,8 @@ static const char *install_wheels(command *line, const gr_order *order, const ch
     start_wheel_command(line, order->only_fetches && !is_uv ? "wheel" : "install");
     add_spaced(line, skips_settings ? "--no-config" : NULL);
     add_all(line, order->requirements);
+    if (!order->only_fetches)
+        add_all(line, order->kept);
     if (order->reinstall && !order->only_fetches)
         add(line, order->overwrites && !is_uv ? "--ignore-installed" : "--force-reinstall");
     add_spaced(line, order->reinstall ? "--no-deps" : NULL);

@@ -11,17 +11,19 @@ typedef gr_names gr_words;
 /* What to install. Every word comes from the tables, or has passed a check of advice/trust.h. */
 typedef struct gr_order {
     gr_words requirements;
+    gr_words kept; /* installed packages, named so that the installer heeds what they require */
     const char *index, *index_name; /* of wheels; NULL for the default */
     const char *tag;                /* the local tag of that index's wheels, or NULL */
     const char *channel;            /* set for conda packages */
     const char *accelerator;        /* of the framework's build among them, if it is known */
     const char *cuda;               /* that build's CUDA version, which conda's solver must see */
-    const char *options;            /* pip's, spaced */
-    bool reinstall;                 /* just these, even where they seem to be installed */
-    bool overwrites;                /* with `reinstall`: pip could not uninstall them first */
-    bool removes;                   /* the requirements are names, which go */
-    bool only_fetches;              /* get the files, and install nothing */
-    bool only_plans;                /* conda prints what it would do, as JSON */
+    const char *capped_for; /* the clause that explains a last, added requirement, or NULL */
+    const char *options;    /* pip's, spaced */
+    bool reinstall;         /* just these, even where they seem to be installed */
+    bool overwrites;        /* with `reinstall`: pip could not uninstall them first */
+    bool removes;           /* the requirements are names, which go */
+    bool only_fetches;      /* get the files, and install nothing */
+    bool only_plans;        /* conda prints what it would do, as JSON */
     /* Where fetched wheels are kept. For conda, a prefix to solve for instead of the real one. */
     const char *folder;
 } gr_order;

@@ -4,6 +4,8 @@
 #include "advice/conflicts.h"
 #include "base/error.h"
 #include "diagnosis/doctor.h"
+#include "fix/folders.h"
+#include "fix/imports.h"
 #include "fix/review.h"
 #include "os/scratch.h"
 
@@ -122,6 +124,11 @@ static bool run(gpuready_fix *fix, gr_action *action, int output)
                                 "No way was found to fetch the new build and keep the other "
                                 "packages working: %s. " GR_SAY_MAKE_ROOM,
                                 fix->pinned_for);
+    else if (action->order->capped_for)
+        fix->reason = gr_format(
+            &fix->arena,
+            "The new build cannot be had: the command that fetches it %s. That may be because %s.",
+            action->ending, action->order->capped_for);
     else
         fix->reason =
             gr_format(&fix->arena, "The new build cannot be had: the command that fetches it %s.",
@@ -167,7 +174,11 @@ static gpuready_fix_state review(gpuready_fix *fix, bool has_fetched_all)
     gr_plan_changes_again(fix);
     if (!fix->reason)
         fix->reason = gr_object_to_actions(fix);
-    return !fix->reason && gr_foresee_way_back(fix) ? GPUREADY_FIX_FETCHED : GPUREADY_FIX_UNCHANGED;
+    gr_note_folders(fix, review.incoming);
+    if (fix->reason || !gr_foresee_way_back(fix))
+        return GPUREADY_FIX_UNCHANGED;
+    fix->working_imports = gr_list_working_imports(fix);
+    return GPUREADY_FIX_FETCHED;
 }
 
 static bool is_reported(const gpuready_report *report, const gr_finding *finding, gr_weight least)
@@ -222,13 +233,14 @@ static gpuready_status conclude(gpuready_fix *fix, bool completed, gpuready_erro
         fix->has_folder = false; /* the way back that was foreseen may need a file there */
         return status;
     }
-    gr_settle_way_back(fix, &now);
+    gr_settle_way_back(fix, &now, completed);
     GR_TRY(diagnose_again(fix, completed ? NULL : &unfinished, err));
     if (!completed)
         return GPUREADY_OK;
 
     gr_names harms = gr_list_broken_requirements(fix, &now);
     list_new_faults(fix, &harms);
+    gr_list_broken_imports(fix, fix->working_imports, &harms);
     if (!harms.count) {
         fix->state = is_reported(fix->after, fix->finding, GR_ERROR) ? GPUREADY_FIX_NO_HELP
                                                                      : GPUREADY_FIX_DONE;
@@ -236,7 +248,7 @@ static gpuready_status conclude(gpuready_fix *fix, bool completed, gpuready_erro
     }
     const char *clauses = gr_list_clauses(&fix->arena, harms);
     fix->has_done_harm = true;
-    fix->reason = gr_format(&fix->arena, "The installer broke other packages: %s.", clauses);
+    fix->reason = gr_format(&fix->arena, "The fix broke something that worked: %s.", clauses);
     return diagnose_again(
         fix,
         &(gr_finding){.cause = GR_CAUSE_PACKAGE_MISMATCH, .weight = GR_ERROR, .message = clauses},

@@ -45,6 +45,10 @@ struct gpuready_fix {
     gr_words touched;            /* the distributions whose files the change will touch */
     gr_words overwritten;        /* those of them that some other one had overwritten before */
 
+    gr_names working_imports; /* modules that imported before the change */
+    /* For the way back; see fix/folders.h. */
+    gr_names new_folders, refilled_folders, set_aside;
+
     const char *folder;       /* temporary, and private */
     const char *wheel_folder; /* in that one, for fetched wheels */
     bool has_folder;
@@ -78,6 +82,6 @@ const char *gr_object_to_actions(const gpuready_fix *fix);
 bool gr_foresee_way_back(gpuready_fix *fix);
 
 /* Sets it anew from what is installed when the change has ended. */
-void gr_settle_way_back(gpuready_fix *fix, const gr_inventory *now);
+void gr_settle_way_back(gpuready_fix *fix, const gr_inventory *now, bool completed);
 
 #endif

@@ -72,7 +72,10 @@ static void resolve(gr_forecast *forecast, gr_requirements wanted)
         gr_requirement requirement = in.queue.items[i];
         const gr_wheel *wheel = gr_find_wheel(forecast->after, requirement.name);
         if (!wheel || gr_version_satisfies(wheel->version, requirement.specifier) == GR_NO) {
+            const gr_wheel *installed = wheel;
             wheel = newest_fetched(forecast, &requirement);
+            if (!wheel && installed)
+                gr_list_push(forecast->arena, &forecast->unfetched, requirement);
             if (!wheel)
                 continue;
             install(forecast, wheel);

@@ -10,6 +10,9 @@ typedef struct gr_forecast {
     const gr_inventory *before;
     gr_wheels fetched; /* what pip or uv can install from */
     gr_wheels after;   /* what Python will see */
+    /* Requirements that would replace an installed distribution, and that nothing fetched meets. A
+     * fetch solves for an empty environment, so it can take another way than the install will. */
+    gr_requirements unfetched;
 } gr_forecast;
 
 /* The forecast for running nothing. */

@@ -128,6 +128,16 @@ static void check_requirements(reviewer *in)
                  each->on);
 }
 
+/* Until such a version has been fetched too, nothing says what it would break. */
+static void check_unfetched(reviewer *in)
+{
+    GR_EACH (const gr_requirement, wanted, in->forecast.unfetched)
+        add_harm(in,
+                 gr_format(in->arena, "the install would also replace %s, to get %s", wanted->name,
+                           wanted->specifier),
+                 wanted);
+}
+
 /* Extension modules that were built for NumPy 1 do not load under NumPy 2, and few say so. */
 static void check_numpy(reviewer *in)
 {
@@ -178,6 +188,8 @@ gr_review gr_review_change(const gpuready_fix *fix, gr_wheels fetched)
     gr_list_conda_losses(&fix->host.files, &fix->inventory, fix->conda_plan, &in.review.harms);
     in.can_pin = !in.review.harms.count;
     check_requirements(&in);
+    if (fetched.count)
+        check_unfetched(&in);
     check_numpy(&in);
     check_build(&in, incoming);
     GR_EACH (const gr_overlap, overlap, overlaps) {
@@ -195,6 +207,7 @@ gr_review gr_review_change(const gpuready_fix *fix, gr_wheels fetched)
     GR_EACH (const gr_wheel, wheel, outgoing)
         if (!wheel->by_conda)
             gr_add_name(in.arena, &in.review.touched, wheel->name);
+    in.review.incoming = incoming;
     if (!in.can_pin)
         in.review.pins.count = 0;
     return in.review;

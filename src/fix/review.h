@@ -10,7 +10,8 @@ typedef struct gr_review {
     gr_words pins;
     /* Wheels to uninstall first: they served only what is replaced, or conda brings its own. */
     gr_words leftovers;
-    gr_words touched;    /* every distribution whose files would change */
+    gr_words touched; /* every distribution whose files would change */
+    gr_wheels incoming;
     bool is_wrong_build; /* one of the harms is that the index gave another build */
 } gr_review;
 

@@ -1,71 +1,89 @@
 /* Running a fix's commands, and reading what they fetched. */
 #include <uv.h>
 
-#include "base/credentials.h"
 #include "fix/fix.h"
 #include "os/attached.h"
 #include "os/replace.h"
 #include "os/scratch.h"
 
 enum {
-    OUTPUT_LIMIT = 64 << 20,
+    LONGEST_LINE = 16 << 10,
+    PLAN_LIMIT = 64 << 20,
     UNPACK_TIMEOUT_MS = 120 * 1000
 };
 
-/* Installers print their index's address, and hide a password in it but not a token. */
-static bool has_secret_index(const gpuready_fix *fix)
+/* Installers print their index's address, and hide a password in it but not a token. So they write
+ * to a file, and each line is passed on without its credentials. */
+typedef struct relay {
+    gpuready_fix *fix;
+    gr_file from;
+    uint64_t offset;
+    int to; /* or -1, to pass nothing on yet */
+} relay;
+
+/* Until the command has ended, a line that is not whole yet stays in the file. */
+static void pass_on(relay *lines, bool has_ended)
 {
-    GR_EACH (const char *, variable, fix->host.variables)
-        if (gr_contains(*variable, "://") &&
-            (gr_starts_with(*variable, "PIP_") || gr_starts_with(*variable, "UV_") ||
-             gr_starts_with(*variable, "CONDA_") || gr_starts_with(*variable, "GPUREADY_")) &&
-            !gr_equals(gr_hide_credentials(fix->facts.arena, *variable), *variable))
-            return true;
-    return false;
+    char piece[LONGEST_LINE];
+    for (size_t length; lines->to >= 0 && (length = gr_file_read_some(&lines->from, lines->offset,
+                                                                      piece, sizeof piece - 1));) {
+        size_t whole = gr_span_whole_lines((gr_span){piece, length}).length;
+        if (!whole && !has_ended && length < sizeof piece - 1)
+            return;
+        length = whole ? whole : length;
+        lines->offset += length;
+        piece[length] = '\0';
+        gpuready_hide_credentials(piece);
+        gr_write_all(lines->to, gr_span_of(piece));
+    }
 }
 
-static void start(gpuready_fix *fix, const gr_action *action, gr_child *child, int output)
+static bool pass_on_and_check(void *context)
 {
-    /* python -m looks for modules in the folder where it starts. */
-    const char *folder = gr_equals(child->command.arguments[1], "-m") ? fix->folder : NULL;
-    gr_run_attached(&fix->arena, action->program, folder, child, output, &fix->interrupted);
+    relay *lines = context;
+    pass_on(lines, false);
+    return atomic_load(&lines->fix->interrupted);
 }
 
-/* Keeps what the command writes in `child->output`. */
-static void start_capturing(gpuready_fix *fix, const gr_action *action, gr_child *child)
+static bool read_plan(gpuready_fix *fix, const char *path)
 {
-    const char *path =
-        gr_path_join(&fix->arena, fix->folder, gr_format(&fix->arena, "output-%zu", fix->next));
-    gr_file file;
-    child->end = GR_CHILD_NOT_STARTED;
-    child->code = gr_create_scratch_file(path, &file);
-    if (child->code)
-        return;
-    start(fix, action, child, file.descriptor);
-    gr_file_close(&file);
-    gr_files_read(&fix->host.files, path, OUTPUT_LIMIT, &child->output);
-    gr_remove_tree(path);
+    gr_span text;
+    return gr_files_read(&fix->host.files, path, PLAN_LIMIT, &text) == 0 &&
+           gr_read_conda_plan(&fix->arena, text, &fix->conda_plan);
 }
 
 bool gr_run_action(gpuready_fix *fix, gr_action *action, int output)
 {
-    gr_child child = {action->command};
-    if (action->order->only_plans || has_secret_index(fix))
-        start_capturing(fix, action, &child);
-    else
-        start(fix, action, &child, output);
+    const char *path =
+        gr_path_join(&fix->arena, fix->folder, gr_format(&fix->arena, "output-%zu", fix->next));
+    relay lines = {fix, {-1}, .to = action->order->only_plans ? -1 : output};
+    gr_file file = {-1};
+    gr_child child = {action->command, GR_CHILD_NOT_STARTED};
+    /* A closed descriptor's number would go to the file, which would then feed itself. */
+    child.code = uv_guess_handle(output) == UV_UNKNOWN_HANDLE ? UV_EBADF
+                                                              : gr_create_scratch_file(path, &file);
+    if (!child.code)
+        child.code = gr_file_open(&fix->host.files, path, &lines.from);
+    /* python -m looks for modules in the folder where it starts. */
+    const char *folder = gr_equals(child.command.arguments[1], "-m") ? fix->folder : NULL;
+    if (!child.code)
+        gr_run_attached(
+            &fix->arena,
+            &(gr_attached_run){action->program, folder, file.descriptor, pass_on_and_check, &lines},
+            &child);
     fix->arena.exhausted |= child.end == GR_CHILD_NOT_STARTED && child.code == UV_ENOMEM;
     action->ending = gr_describe_child_end(&fix->arena, &child);
 
     bool succeeded = child.end == GR_CHILD_EXITED && child.code == 0;
-    if (succeeded && action->order->only_plans) {
-        if (gr_read_conda_plan(&fix->arena, child.output, &fix->conda_plan))
-            return true;
+    if (succeeded && action->order->only_plans && !read_plan(fix, path)) {
         action->ending = "printed no plan that could be read";
         succeeded = false;
     }
-    if (child.output.length)
-        gr_write_all(output, gr_span_of(gr_hide_credentials(&fix->arena, child.output.data)));
+    if (!succeeded)
+        lines.to = output;
+    pass_on(&lines, true);
+    gr_file_close(&lines.from);
+    gr_file_close(&file);
     return succeeded;
 }
 

@@ -6,6 +6,7 @@
 #include "base/credentials.h"
 #include "base/text.h"
 #include "fix/fix.h"
+#include "fix/folders.h"
 #include "fix/shared_files.h"
 #include "os/replace.h"
 
@@ -186,7 +187,8 @@ static bool is_removed_by_conda(const gpuready_fix *fix, const char *pin)
 }
 
 /* Gives the distributions that no command would bring back. */
-static gr_names set_way_back(gpuready_fix *fix, gr_words names, conda_undoing conda)
+static gr_names set_way_back(gpuready_fix *fix, gr_words names, conda_undoing conda,
+                             bool was_cut_short)
 {
     gr_arena *arena = &fix->arena;
     gr_words added = {0}, conda_files = {0};
@@ -214,6 +216,7 @@ static gr_names set_way_back(gpuready_fix *fix, gr_words names, conda_undoing co
     gr_steps steps = {0};
     /* First, since a new distribution may hold files that an earlier one must get back. */
     gr_add_wheel_removal(&fix->adviser, added, "Remove what is new:", &steps);
+    gr_add_folder_removal(fix, was_cut_short, &steps);
     gr_add_conda_removal(&fix->adviser, conda.added, "Remove what conda added:", &steps);
     gr_add_conda_restoration(&fix->adviser, conda.earlier, fix->inventory.channels,
                              "Put back conda's earlier builds:", &steps);
@@ -240,7 +243,7 @@ bool gr_foresee_way_back(gpuready_fix *fix)
     GR_EACH (const gr_wheel, wheel, fix->inventory.wheels)
         if (gr_names_hold(fix->touched, wheel->name) && gr_is_overwritten(&fix->host.files, wheel))
             gr_list_push(&fix->arena, &fix->overwritten, wheel->name);
-    gr_names lost = set_way_back(fix, fix->touched, conda);
+    gr_names lost = set_way_back(fix, fix->touched, conda, false);
     if (!lost.count)
         return true;
     fix->way_back.count = 0;
@@ -252,11 +255,11 @@ bool gr_foresee_way_back(gpuready_fix *fix)
     return false;
 }
 
-void gr_settle_way_back(gpuready_fix *fix, const gr_inventory *now)
+void gr_settle_way_back(gpuready_fix *fix, const gr_inventory *now, bool completed)
 {
     /* A package can change and keep its version, or be damaged and keep its record. */
     gr_words names = fix->touched;
     names.capacity = names.count;
     note_differences(fix, now->wheels, &names);
-    set_way_back(fix, names, compare_pins(fix, now->conda_pins));
+    set_way_back(fix, names, compare_pins(fix, now->conda_pins), !completed);
 }

@@ -3,8 +3,6 @@
 #ifndef GR_OS_ATTACHED_H
 #define GR_OS_ATTACHED_H
 
-#include <stdatomic.h>
-
 #include "os/child.h"
 
 enum {
@@ -12,10 +10,16 @@ enum {
     GR_ATTACHED_GRACE_MS = 2000
 };
 
-/* Takes the arguments and variables of `child->command`, and fills in `end` and `code`. `program`
- * is the file to run, and absolute if it is to start in another `folder`, which is otherwise NULL.
- * Both its streams go to `output`. Setting `stop` soon interrupts it. */
-void gr_run_attached(gr_arena *arena, const char *program, const char *folder, gr_child *child,
-                     int output, const atomic_bool *stop);
+typedef struct gr_attached_run {
+    const char *program; /* the file to run; absolute if there is a `folder` */
+    const char *folder;  /* to start in, or NULL */
+    int output;          /* gets both of its streams */
+    /* Called several times a second. Once it gives true, the program is soon interrupted. */
+    bool (*should_stop)(void *context);
+    void *context;
+} gr_attached_run;
+
+/* Takes the arguments and variables of `child->command`, and fills in `end` and `code`. */
+void gr_run_attached(gr_arena *arena, const gr_attached_run *run, gr_child *child);
 
 #endif

@@ -6,6 +6,7 @@
 #include <uv.h>
 
 #include "base/text.h"
+#include "os/request.h"
 #include "platform.h"
 
 enum {
@@ -179,6 +180,15 @@ gr_file_error gr_file_open(const gr_files *files, const char *path, gr_file *fil
     if (result >= 0)
         *file = (gr_file){.descriptor = result, .size = info.size};
     return outcome(files->arena, result);
+}
+
+size_t gr_file_read_some(const gr_file *file, uint64_t offset, void *buffer, size_t size)
+{
+    uv_fs_t request;
+    uv_buf_t piece = uv_buf_init(buffer, (unsigned)size);
+    int count = gr_end_request(
+        &request, uv_fs_read(NULL, &request, file->descriptor, &piece, 1, (int64_t)offset, NULL));
+    return (size_t)GR_MAX(count, 0);
 }
 
 void gr_file_close(gr_file *file)

@@ -68,6 +68,8 @@ typedef struct gr_file {
 gr_file_error gr_file_open(const gr_files *files, const char *path, gr_file *file);
 /* Reads exactly `size` bytes; UV_EOF if the file ends first. */
 gr_file_error gr_file_read_at(const gr_file *file, uint64_t offset, void *buffer, size_t size);
+/* Reads up to `size` bytes of a file that may be growing. 0 at its end, or after an error. */
+size_t gr_file_read_some(const gr_file *file, uint64_t offset, void *buffer, size_t size);
 void gr_file_close(gr_file *file);
 
 /* Text only: no file is touched. An absolute `name` replaces `folder`. */

@@ -5,7 +5,7 @@ import shutil
 import signal
 
 import pytest
-from support.environments import library
+from support.environments import library, write
 from support.fixing import (
     AMPERE,
     OLD_TORCH,
@@ -74,6 +74,20 @@ def test_no_version_of_a_dependency_suits_both(bench, stock, installer):
     publish(stock / "default", "algebra", "1.0", {}, requires("sympy<2; os_name == 'posix'"))
     bench.make(installer, OLD_TORCH, "algebra")
     assert_stops(bench, "algebra 1.0 requires sympy<2, not 2.0")
+
+
+@both
+def test_the_install_may_take_another_way_than_the_fetch(bench, stock, installer):
+    """The installed toolkit stays, and its extra wants an older blas than the newest one's does."""
+    for index in "default", "cu126":
+        for version in "1.0", "2.0":
+            extra = requires(f"blas=={version}; extra == 'blas'") + "Provides-Extra: blas\n"
+            publish(stock / index, "toolkit", version, {}, extra)
+            publish(stock / index, "blas", version, {})
+    publish(stock / "default", "algebra", "1.0", {}, requires("toolkit==1.0", "blas==2.0"))
+    republish_torch(stock, "cu126", "toolkit[blas]")
+    bench.make(installer, OLD_TORCH, "algebra")
+    assert_stops(bench, "algebra 1.0 requires blas==2.0")
 
 
 def test_a_requirement_for_another_system_is_no_obstacle(bench, stock):
@@ -155,6 +169,46 @@ def test_an_installer_that_breaks_a_package_all_the_same_is_no_success(bench, st
     result = bench.fix("--yes", "--json", *PASCAL)
     assert (result.returncode, result.report["fix"]["state"]) == (1, "failed")
     assert "algebra 1.0 requires sympy" in result.report["fix"]["summary"]
+
+
+def test_an_import_that_the_fix_breaks_is_no_success(bench, stock):
+    module = {"algebra.py": "import sympy; assert sympy.old"}
+    publish(stock / "default", "sympy", "1.0", {"sympy.py": "old = True"})
+    publish(stock / "cu126", "sympy", "2.0", {"sympy.py": "old = False"})
+    publish(stock / "default", "algebra", "1.0", module, requires("sympy"))
+    bench.make("uv", OLD_TORCH, "algebra")
+    result = bench.fix("--yes", "--json", *PASCAL)
+    assert (result.returncode, result.report["fix"]["state"]) == (1, "failed")
+    assert "import algebra now fails (AssertionError)" in result.report["fix"]["summary"]
+
+
+def test_the_way_back_leaves_no_folder_that_would_still_import(bench, stock):
+    publish(stock / "cu126", "nvidia-nccl-cu12", "2.0", {"nvidia/nccl/lib/libnccl.so.2": "code"})
+    bench.make("pip")
+    result = bench.fix("--yes", "--json", *PASCAL)
+    folder = next(bench.prefix.glob("lib/*/site-packages/nvidia/nccl"))
+    write(folder / "__pycache__/stale.pyc")
+    bench.go_back(way_back(result))
+    assert not folder.exists()
+
+
+def test_the_way_back_clears_what_an_interrupted_pip_left(bench):
+    bench.make("uv")
+    before = bench.packages()
+    site = next(bench.prefix.glob("lib/*/site-packages"))
+    script = f"cd '{site}'; /bin/mv torch ./~orch; /bin/mkdir torch; : > torch/stray.py; exit 1"
+    bench.intercept("uv", "*--target*|*uninstall*|*--no-deps*", script)
+    bench.go_back(way_back(bench.fix("--yes", "--json", *PASCAL)))
+    assert bench.packages() == before
+
+
+def test_a_token_in_pips_own_settings_is_not_shown(bench, stock, tmp_path):
+    bench.make("pip", "onnxruntime", index="default")
+    address = f"{bench.server.url}/t/Zq7x9K2mP4vL8nR3/simple"
+    settings = write(tmp_path / "pip.conf", f"[global]\nextra-index-url = {address}\n")
+    bench.env["PIP_CONFIG_FILE"] = str(settings)
+    output = bench.fix("--yes", *AMPERE).stdout
+    assert "/t/***/simple" in output and "Zq7x9" not in output
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])

@@ -1,7 +1,6 @@
 /* uv_spawn will not do here: libuv aborts if descriptor 0, 1 or 2 is closed, or memory is short. */
 #include "os/attached.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <uv.h>
 
@@ -13,17 +12,11 @@ enum {
     NAP_MS = 10
 };
 
-static bool is_writable(int descriptor)
-{
-    int flags = fcntl(descriptor, F_GETFL);
-    return flags >= 0 && (flags & O_ACCMODE) != O_RDONLY;
-}
-
-static void await_end(const gr_process *process, gr_child *child, const atomic_bool *stop)
+static void await_end(const gr_process *process, gr_child *child, const gr_attached_run *run)
 {
     uint64_t interrupt_at = 0;
     while (!gr_process_collect(process, child)) {
-        if (!interrupt_at && atomic_load(stop))
+        if (run->should_stop(run->context) && !interrupt_at)
             interrupt_at = gr_now_ms() + GR_ATTACHED_GRACE_MS;
         if (interrupt_at && gr_now_ms() >= interrupt_at) {
             kill((pid_t)process->id, SIGINT);
@@ -33,16 +26,15 @@ static void await_end(const gr_process *process, gr_child *child, const atomic_b
     }
 }
 
-void gr_run_attached(gr_arena *arena, const char *program, const char *folder, gr_child *child,
-                     int output, const atomic_bool *stop)
+void gr_run_attached(gr_arena *arena, const gr_attached_run *run, gr_child *child)
 {
     gr_names words = {0};
     for (const char *const *word = child->command.arguments; *word; word++)
-        gr_list_push(arena, &words, folder && !words.count ? program : *word);
+        gr_list_push(arena, &words, run->folder && !words.count ? run->program : *word);
     gr_list_push(arena, &words, NULL);
     const char *const *variables = gr_changed_variables(arena, child->command.variables);
     child->end = GR_CHILD_NOT_STARTED;
-    child->code = !variables ? UV_ENOMEM : !is_writable(output) ? UV_EBADF : 0;
+    child->code = variables ? 0 : UV_ENOMEM;
     if (child->code)
         return;
 
@@ -50,9 +42,9 @@ void gr_run_attached(gr_arena *arena, const char *program, const char *folder, g
     struct sigaction before;
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &before);
     gr_process process;
-    const gr_attachment attachment = {program, folder, output};
+    const gr_attachment attachment = {run->program, run->folder, run->output};
     child->code = gr_process_start_attached(&process, &attachment, words.items, variables);
     if (!child->code)
-        await_end(&process, child, stop);
+        await_end(&process, child, run);
     sigaction(SIGCHLD, &before, NULL);
 }

@@ -27,6 +27,14 @@ static bool belongs_to(const walk *in, const gr_requirement *requirement, const 
     return gr_marker_holds(in->arena, requirement->marker, in->markers, extra) != GR_NO;
 }
 
+/* Other packages' extras are often all there by chance, but still tell which releases of a
+ * framework the package works with. */
+static bool is_worth_inferring(const gr_wheel *wheel, const gr_requirement *requirement)
+{
+    return gr_package_matters(wheel->name) ||
+           (gr_framework_of_distribution(requirement->name) && requirement->specifier[0]);
+}
+
 static void add_requirements(walk *in, const gr_wheel *wheel, const char *extra, bool is_inferred)
 {
     if (extra) {
@@ -36,7 +44,8 @@ static void add_requirements(walk *in, const gr_wheel *wheel, const char *extra,
         gr_list_push(in->arena, &in->seen, key);
     }
     GR_EACH (const gr_requirement, requirement, wheel->metadata.requirements)
-        if (belongs_to(in, requirement, extra))
+        if (belongs_to(in, requirement, extra) &&
+            (!is_inferred || is_worth_inferring(wheel, requirement)))
             gr_list_push(in->arena, &in->found, (gr_dependency){wheel, requirement, is_inferred});
 }
 
@@ -69,7 +78,7 @@ gr_dependencies gr_list_dependencies(gr_arena *arena, gr_wheels wheels,
     follow_extras(&in);
     GR_EACH (const gr_wheel, wheel, wheels)
         GR_EACH (const char *const, extra, wheel->metadata.extras)
-            if (gr_framework_of_distribution(wheel->name) && is_extra_installed(&in, wheel, *extra))
+            if (is_extra_installed(&in, wheel, *extra))
                 add_requirements(&in, wheel, *extra, true);
     follow_extras(&in);
     return in.found;

@@ -14,8 +14,8 @@ typedef struct gr_dependency {
 typedef GR_LIST(gr_dependency) gr_dependencies;
 
 /* Each requirement of `wheels` whose marker may hold. An extra counts if another requirement asks
- * for it, or if it is a framework's and all that it requires is there: jax[cuda12]. The results
- * point into `wheels`. */
+ * for it, or, as far as it bears on GPUs, if all that it requires is there: jax[cuda12]. The
+ * results point into `wheels`. */
 gr_dependencies gr_list_dependencies(gr_arena *arena, gr_wheels wheels,
                                      const gr_marker_values *markers);
 

@@ -9,6 +9,7 @@
 #include "os/binary.h"
 #include "sources/environment/dependencies.h"
 #include "sources/environment/model.h"
+#include "sources/environment/numpy.h"
 #include "tables/rows.h"
 
 static gr_package_need *note(const gr_environment *env, const char *package, const char *version,
@@ -157,6 +158,22 @@ static void note_torch_extension(const gr_environment *env, const gr_wheel *whee
         need->toolkit = gr_fact_text(gr_format(env->arena, "%d", use.cuda), use.library);
 }
 
+/* One such package is enough to hold NumPy back, and looking for more would only take time. */
+static void note_numpy_1_extension(const gr_environment *env, gr_wheels wheels)
+{
+    static const gr_requirement numpy_1 = {"numpy", .specifier = "<2"};
+    if (!gr_is_met(&numpy_1, wheels))
+        return;
+    GR_EACH (const gr_wheel, wheel, wheels) {
+        if (gr_package_matters(wheel->name) || !gr_is_built_for_numpy_1(env->host, wheel))
+            continue;
+        gr_package_need *need = note(env, wheel->name, wheel->version, &numpy_1, wheel->path);
+        if (need)
+            need->compiled = gr_fact_flag(true, wheel->path);
+        return;
+    }
+}
+
 void gr_read_requirements(const gr_environment *env)
 {
     gr_inventory inventory = gr_inventory_of(env);
@@ -174,6 +191,7 @@ void gr_read_requirements(const gr_environment *env)
         if (!gr_package_matters(package->name))
             note_conda_list(env, package, "constrains");
     }
+    note_numpy_1_extension(env, inventory.visible);
     const gr_build *torch = gr_find_build(env->facts, "torch");
     GR_EACH (const gr_wheel, wheel, inventory.visible)
         if (torch && gr_known(torch->version) && !gr_equals(wheel->name, "torch"))

@@ -29,9 +29,12 @@ static const char lead_in[] =
     "|\\be?grep (?:-\\w+ )*(?:[\"'][^\"']*)?"
     ")$";
 
-/* What follows makes the words a file's name, a count of none, or the name of a check. */
-static const char sequel[] = "\\G(?:[\\w-]*\\.(?:txt|log|md|png|jpe?g|html|ipynb|out|err|sh)\\b"
-                             "|(?<=error)s?(?: ?[:=] ?(?:0$|none\\b|no error)| check| handl))";
+/* What follows makes the words a file's name, a count of none, the name of a check, or a term that
+ * is being defined. */
+static const char sequel[] =
+    "\\G(?:[\\w-]*\\.(?:txt|log|md|png|jpe?g|html|ipynb|out|err|sh)\\b"
+    "|(?:[^\"'`]{0,60}[\"'`])? (?:usually |often |just )?means (?:that )?(?:you|the|an?)"
+    "|(?<=error)s?(?: ?[:=] ?(?:0$|none\\b|no error)| check| handl))";
 
 /* A comment in C, and the kernel's word on a device that is no GPU. */
 static const char aside[] =

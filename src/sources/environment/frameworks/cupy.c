@@ -28,10 +28,13 @@ static void read_dlls(const gr_installed *cupy)
 static void read_libraries(const gr_installed *cupy)
 {
     gr_loading loading = gr_loading_start(cupy, GR_WHEELS_FIRST);
-    /* Before CUDA 12 the name also held a minor version, which the build does not record. */
-    if (loading.cuda < 12)
-        return;
-    const char *nvrtc = gr_format(cupy->env->arena, "libnvrtc.so.%d", loading.cuda);
+    const char *toolkit = cupy->build->toolkit.text;
+    /* Up to CUDA 11.2 the name also held the minor version. */
+    const char *nvrtc = loading.cuda >= 12
+                            ? gr_format(cupy->env->arena, "libnvrtc.so.%d", loading.cuda)
+                        : gr_equals(toolkit, "11") || gr_version_compare(toolkit, "11.2") >= 0
+                            ? "libnvrtc.so.11.2"
+                            : gr_format(cupy->env->arena, "libnvrtc.so.%s", toolkit);
     if (!toolkit_has(cupy->env, nvrtc))
         gr_loading_open(&loading, nvrtc, NULL);
     gr_loading_finish(&loading, NULL);
