@@ -40,6 +40,8 @@ def make_environment(prefix: Path, packages: int) -> str:
         (site / f"package{number}-1.0.dist-info").mkdir()
     (site / "torch").mkdir()
     (site / "torch/version.py").write_text("__version__ = '2.14.1+cu130'\ncuda = '13.0'\n")
+    (site / "torch-2.14.1+cu130.dist-info").mkdir()
+    (site / "torch-2.14.1+cu130.dist-info/RECORD").write_text("torch/version.py,,\n")
     (prefix / "pyvenv.cfg").touch()
     return str(prefix)
 
