@@ -83,7 +83,10 @@ bool gr_run_action(gpuready_fix *fix, gr_action *action, int output)
         lines.to = output;
     pass_on(&lines, true);
     gr_file_close(&lines.from);
+    bool was_created = file.descriptor >= 0;
     gr_file_close(&file);
+    if (was_created) /* it may hold credentials */
+        gr_remove_tree(path);
     return succeeded;
 }
 
