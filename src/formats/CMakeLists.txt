@@ -21,11 +21,15 @@ if(NOT IS_ABSOLUTE "${standard_library}")
                         "  sudo dnf install libstdc++-static\n")
 endif()
 
+# Beside clang, CMake would pick lld, and version 14 lacks --force-group-allocation.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-prog-name=ld
+                OUTPUT_VARIABLE linker OUTPUT_STRIP_TRAILING_WHITESPACE)
+
 # One object that holds the part of libstdc++ that it uses, std::map's tree, and shows only its
 # C functions. Whoever links the library then needs no C++, and keeps their own operator new.
 set(sealed ${CMAKE_CURRENT_BINARY_DIR}/toml.o)
 add_custom_command(OUTPUT ${sealed} DEPENDS gpuready_toml $<TARGET_OBJECTS:gpuready_toml> VERBATIM
-    COMMAND ${CMAKE_LINKER} -r -o ${sealed} --force-group-allocation --allow-multiple-definition
+    COMMAND ${linker} -r -o ${sealed} --force-group-allocation --allow-multiple-definition
             $<TARGET_OBJECTS:gpuready_toml> ${standard_library}
     COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=gr_toml_* ${sealed})
 add_custom_target(gpuready_toml_sealed DEPENDS ${sealed})
