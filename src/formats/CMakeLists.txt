@@ -4,6 +4,8 @@ set_target_properties(gpuready_toml PROPERTIES CXX_STANDARD 17 CXX_STANDARD_REQU
                       CXX_VISIBILITY_PRESET hidden)
 target_compile_options(gpuready_toml PRIVATE -fno-exceptions -fno-rtti -fno-aligned-new
                        $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+# These two checks would need the sanitizer's C++ runtime, which a C program does not link.
+target_compile_options(gpuready_toml PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function,vptr>)
 target_include_directories(gpuready_toml PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(gpuready_toml SYSTEM PRIVATE "${GPUREADY_TOML_INCLUDE}")
 target_link_libraries(gpuready_toml PRIVATE gpuready_static_deps)

@@ -78,9 +78,11 @@ void *operator new(size_t size)
     return block;
 }
 
+/* These free nothing, but must use their argument. Otherwise clang 14 passes an undefined one,
+ * takes deleting that for impossible, and drops the rest of the caller. */
 /* clang-format off */
-void operator delete(void *) noexcept {}
-void operator delete(void *, size_t) noexcept {}
+void operator delete(void *block) noexcept { __asm__ volatile("" : : "r"(block)); }
+void operator delete(void *block, size_t) noexcept { operator delete(block); }
 
 /* libstdc++'s own definitions of these bring in exceptions too. */
 template class std::basic_string<char>;
