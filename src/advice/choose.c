@@ -109,8 +109,10 @@ static gr_choice choose_for_packages(gr_search in, const gr_candidate *newest,
             if (!best.build || (!keeps_release && lacks_libraries_of(&best, newest)))
                 continue;
             gr_choice choice = settle_on(&in, &best);
+            if (keeps_release)
+                return choice;
             gr_names broken = gr_conflicts_of(&in, newest).broken;
-            if (!keeps_release && broken.count)
+            if (broken.count)
                 gr_add_note(in.adviser, &choice.steps,
                             gr_format(in.adviser->facts->arena, "%s %s (%s) would run too, but %s.",
                                       in.title, newest->release->version, newest->build->build,

@@ -1,13 +1,12 @@
 #include "fix/folders.h"
 
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-
 /* The first `depth` folders of `path`, or nothing if it has fewer or they have unusual names. */
 static gr_span leading_folders(gr_span path, int depth)
 {
     gr_span rest = path;
     for (int i = 0; i < depth; i++)
-        if (!gr_span_take_while(&rest, NAME_CHARACTERS).length || !gr_span_take_prefix(&rest, "/"))
+        if (!gr_span_take_while(&rest, GR_MODULE_NAME_CHARACTERS).length ||
+            !gr_span_take_prefix(&rest, "/"))
             return (gr_span){0};
     return (gr_span){path.data, path.length - rest.length - 1};
 }

@@ -2,8 +2,6 @@
 
 #include "facts/frameworks.h"
 
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-
 enum {
     MOST_MODULES = 48,
     MOST_AT_ONCE = 4,
@@ -18,7 +16,7 @@ static const char *module_of(gpuready_fix *fix, const gr_wheel *wheel)
     gr_recorded_file file;
     const char *module = NULL;
     while (gr_take_recorded_file(&rest, &file)) {
-        gr_span name = gr_span_take_while(&file.path, NAME_CHARACTERS);
+        gr_span name = gr_span_take_while(&file.path, GR_MODULE_NAME_CHARACTERS);
         if (name.length &&
             (gr_span_equals(file.path, "/__init__.py") || gr_span_equals(file.path, ".py")) &&
             !gr_has_word("test tests setup examples docs", gr_copy_span(&scratch, name)) &&

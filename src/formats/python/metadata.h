@@ -4,6 +4,8 @@
 
 #include "formats/python/requirement.h"
 
+#define GR_MODULE_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
 typedef struct gr_metadata {
     const char *name, *version; /* NULL if not given; the name is normalised */
     gr_requirements requirements;
